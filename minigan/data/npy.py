@@ -1,0 +1,52 @@
+"""NumPy's .npy and .npz files, read without pickle and without trusting their headers."""
+
+import zipfile
+from io import BufferedIOBase
+from os import PathLike
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from minigan.data.limits import check_compression, check_expansion, check_size, read_values, reading
+
+
+def read_array(path: Path) -> NDArray[Any]:
+    """The array in a .npy file."""
+    with reading(path), path.open("rb") as file:
+        return _read_npy(file, path.stat().st_size)
+
+
+def read_arrays(path: str | PathLike[str]) -> dict[str, NDArray[Any]]:
+    """The arrays in a .npz file, by name. Any fault in the file raises ValueError."""
+    arrays = {}
+    with reading(path), zipfile.ZipFile(path) as archive:
+        on_disk = Path(path).stat().st_size
+        unpacked = sum(member.file_size for member in archive.infolist())
+        check_expansion(unpacked, on_disk)
+        check_size(unpacked)
+        for member in archive.infolist():
+            check_compression(member)
+            with archive.open(member) as stream:
+                array = _read_npy(cast(BufferedIOBase, stream), on_disk)
+            arrays[member.filename.removesuffix(".npy")] = array
+    return arrays
+
+
+def _read_npy(stream: BufferedIOBase, on_disk: int) -> NDArray[Any]:
+    try:
+        if np.lib.format.read_magic(stream) != (1, 0):
+            raise ValueError("NumPy writes later versions only for tables with named columns")
+        shape, transposed, dtype = np.lib.format.read_array_header_1_0(stream)
+    except Exception as error:  # NumPy's parser fails on a damaged header in many ways
+        raise ValueError("It does not hold a plain NumPy array, or is damaged.") from error
+    if dtype.hasobject:
+        raise ValueError(
+            "It holds pickled Python objects, which could run code. Save plain arrays of numbers."
+        )
+    if dtype.itemsize == 0 or any(type(length) is not int or length < 0 for length in shape):
+        raise ValueError(f"Its header is damaged: no array is {dtype} of shape {shape}.")
+    if transposed:
+        return read_values(stream, shape[::-1], dtype, on_disk).T
+    return read_values(stream, shape, dtype, on_disk)

@@ -1,0 +1,45 @@
+"""Toy distributions whose truth is known, so that a generator can be scored exactly."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Toy:
+    """An equal mixture of round Gaussians of width `sigma` around `means` (modes, dims)."""
+
+    name: str
+    means: NDArray[Any]
+    sigma: float
+
+    def sample(self, n: int, rng: np.random.Generator) -> NDArray[np.float32]:
+        """Draw points of shape (n, dims)."""
+        centres = self.means[rng.integers(len(self.means), size=n)]
+        return (centres + self.sigma * rng.standard_normal(centres.shape)).astype(np.float32)
+
+    def density(self, x: ArrayLike) -> NDArray[np.float64]:
+        """The density (n,) at points (n, dims). In one dimension, (n,) will do too."""
+        modes, dims = self.means.shape
+        points = np.asarray(x, np.float64)
+        if dims == 1 and points.ndim == 1:
+            points = points[:, None]
+        if points.shape[-1:] != (dims,):
+            raise ValueError(f"{self.name} needs points of shape (n, {dims}), not {points.shape}.")
+        variance = self.sigma**2
+        total = np.zeros(points.shape[:-1])
+        for mean in self.means:
+            total += np.exp(-((points - mean) ** 2).sum(axis=-1) / (2 * variance))
+        return total / (modes * (2 * np.pi * variance) ** (dims / 2))
+
+
+_ANGLES = np.arange(8) * np.pi / 4
+_TICKS = (-4.0, -2.0, 0.0, 2.0, 4.0)
+
+TOYS = {
+    "gaussian": Toy("gaussian", np.array([[3.0]]), 0.5),
+    "ring": Toy("ring", 2 * np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]), 0.05),
+    "grid": Toy("grid", np.array([(x, y) for x in _TICKS for y in _TICKS]), 0.05),
+}

@@ -1,6 +1,7 @@
 """Real data in the one form that training reads."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,10 +78,8 @@ class Dataset:
         if self.labels is not None and self.labels.dtype == np.float32:
             text += f", with conditions of shape {self.labels.shape[1:]}"
         elif self.labels is not None:
-            names = [_printable(name, 30) for name in self.class_names[:12]]
-            more = ", ..." if len(self.class_names) > len(names) else ""
             classes = _count(len(self.class_names), "class", "classes")
-            text += f", in {classes}: {', '.join(names)}{more}"
+            text += f", in {classes}: {name_some(self.class_names)}"
         return "\n".join([text, *describe_skipped(self.skipped)])
 
 
@@ -91,7 +90,14 @@ def describe_skipped(skipped: tuple[tuple[str, str], ...], most: int = 20) -> li
     lines = [f"  {_printable(name, 120)}: {_printable(why, 120)}" for name, why in skipped[:most]]
     if len(skipped) > most:
         lines.append(f"  and {len(skipped) - most:,} more")
-    return [f"Skipped {_count(len(skipped), 'file')}:", *lines]
+    return [f"Skipped {_count(len(skipped), 'item')}:", *lines]
+
+
+def name_some(names: Sequence[str], most: int = 12) -> str:
+    """The first few names, for a message."""
+    return ", ".join(
+        [_printable(name, 40) for name in names[:most]] + ["..."] * (len(names) > most)
+    )
 
 
 def _count(number: int, one: str, many: str = "") -> str:

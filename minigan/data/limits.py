@@ -14,6 +14,8 @@ from numpy.typing import DTypeLike, NDArray
 
 MAX_BYTES = 16 * 2**30  # all 202,599 CelebA faces at 128x128 take 9.3 GiB
 MAX_PIXELS = 128_000_000  # in one picture
+MAX_FILE_BYTES = 2**30  # of one picture, or of a text file
+MAX_FILES = 2_000_000
 MAX_CLASSES = 100_000
 MAX_EXPANSION = 300  # of a compressed file; MNIST's is 5, and a bomb's is about 1,000
 HARMLESS_BYTES = 64 * 2**20  # up to here a file may expand by any factor
@@ -61,16 +63,22 @@ def read_values(
     return raw.view(dtype).reshape(shape)
 
 
+class UnreadableError(ValueError):
+    """A fault whose message already names the file."""
+
+
 @contextmanager
 def reading(path: str | PathLike[str]) -> Iterator[None]:
     """Turn every way in which reading a file can fail into a ValueError that names it."""
     try:
         yield
+    except UnreadableError:
+        raise
     except (EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
-        raise ValueError(f"Cannot read {path}: It is cut short or damaged ({error}).") from error
+        raise UnreadableError(f"{path}: It is cut short or damaged ({error}).") from error
     except MemoryError as error:
-        raise ValueError(f"Cannot read {path}: It does not fit in memory.") from error
+        raise UnreadableError(f"{path}: It does not fit in memory.") from error
     except OSError as error:
-        raise ValueError(f"Cannot read {path}: {error.strerror or error}.") from error
+        raise UnreadableError(f"{path}: {error.strerror or error}.") from error
     except ValueError as error:
-        raise ValueError(f"Cannot read {path}: {error}") from error
+        raise UnreadableError(f"{path}: {error}") from error

@@ -9,7 +9,12 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from minigan.data.dataset import name_some
 from minigan.data.limits import check_compression, check_expansion, check_size, read_values, reading
+
+SAMPLE_KEYS = ("x", "images", "imgs", "pictures", "data", "samples", "points", "features")
+LABEL_KEYS = ("y", "labels", "label", "targets", "target", "conditions")
+NAME_KEYS = ("class_names", "label_names", "target_names", "classes")
 
 
 def read_array(path: Path) -> NDArray[Any]:
@@ -32,6 +37,35 @@ def read_arrays(path: str | PathLike[str]) -> dict[str, NDArray[Any]]:
                 array = _read_npy(cast(BufferedIOBase, stream), on_disk)
             arrays[member.filename.removesuffix(".npy")] = array
     return arrays
+
+
+def choose_arrays(
+    arrays: dict[str, NDArray[Any]],
+) -> tuple[NDArray[Any], NDArray[Any] | None, tuple[str, ...]]:
+    """The samples, labels and class names among a file's arrays: the training split, if any."""
+
+    def find(keys: tuple[str, ...], spellings: tuple[str, ...]) -> NDArray[Any] | None:
+        wanted = {spelling.format(key) for key in keys for spelling in spellings}
+        found = [key for key in arrays if key.lower() in wanted]
+        if len(found) > 1:
+            raise ValueError(f"It is unclear which to use of {name_some(found)}. Keep only one.")
+        return arrays[found[0]] if found else None
+
+    names = find(NAME_KEYS, ("{}",))
+    class_names: tuple[str, ...] = ()
+    if names is not None and names.ndim == 1 and names.dtype.kind in "US":
+        class_names = tuple(names.astype(str).tolist())
+    for spellings in (("{}_train", "train_{}", "{}train", "train{}"), ("{}",)):
+        if (samples := find(SAMPLE_KEYS, spellings)) is not None:
+            return samples, find(LABEL_KEYS, spellings), class_names
+    if len(arrays) == 1:
+        return next(iter(arrays.values())), None, ()
+    if set(arrays) == {"arr_0", "arr_1"} and arrays["arr_0"].ndim > arrays["arr_1"].ndim == 1:
+        return arrays["arr_0"], arrays["arr_1"], ()  # np.savez(file, samples, labels)
+    raise ValueError(
+        f"It is unclear which of its arrays ({name_some(list(arrays)) or 'none'}) are the samples. "
+        "Save them as np.savez(file, samples=..., labels=...)."
+    )
 
 
 def _read_npy(stream: BufferedIOBase, on_disk: int) -> NDArray[Any]:

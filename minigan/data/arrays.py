@@ -1,0 +1,161 @@
+"""Arrays of any usual type, range and layout, brought to the form that a Dataset holds."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image
+
+from minigan.data.dataset import check_finite
+from minigan.data.limits import BLOCK_BYTES, MAX_CLASSES, check_size
+from minigan.data.pictures import fit
+from minigan.data.pixels import to_floats
+
+CHANNEL_COUNTS = (1, 3, 4)  # grey, colour, colour with alpha
+SMALLEST_FLAT_PICTURE = 16 * 16
+
+
+def as_samples(array: ArrayLike, *, expect_pictures: bool = False) -> NDArray[Any]:
+    """Points as float32 (N, features), or pictures as bytes (N, height, width, 1 or 3)."""
+    values = _numbers(np.asarray(array), "data")
+    if values.ndim == 2 and values.shape[1] >= SMALLEST_FLAT_PICTURE:
+        values = _unflatten(values, expect_pictures)
+    if values.ndim <= 2:
+        return _float32(values.reshape(len(values), -1))
+    pictures = _picture_bytes(_channels_last(values))
+    return resize(pictures, None, 3) if pictures.shape[3] == 4 else pictures
+
+
+def as_labels(array: ArrayLike) -> tuple[NDArray[Any], tuple[str, ...]]:
+    """Classes as int64 (N,) with their names, or conditions as float32 (N, ...) with none."""
+    labels = np.asarray(array)
+    if labels.dtype.kind == "O" and all(isinstance(label, str) for label in labels.flat):
+        labels = labels.astype(str)  # as pandas gives text
+    if labels.shape[1:] == (1,) and labels.dtype.kind != "f":
+        labels = labels[:, 0]  # as Keras gives CIFAR's classes
+    if labels.ndim == 1 and labels.dtype.kind in "US":
+        names, numbers = np.unique(labels, return_inverse=True)
+        return numbers.astype(np.int64), tuple(names.astype(str).tolist())
+    labels = _numbers(labels, "labels")
+    if labels.ndim > 1:
+        is_pictures = labels.ndim > 2 and labels.dtype == np.uint8
+        return to_floats(labels) if is_pictures else _float32(labels), ()
+    exact = labels.astype(np.float64)
+    wrong = (exact < 0) | (exact >= MAX_CLASSES) | (exact != np.floor(exact))
+    if wrong.any():
+        raise ValueError(
+            f"The label {labels[wrong][0]} at index {wrong.argmax()} is not a class: classes are "
+            f"whole numbers from 0 to {MAX_CLASSES - 1:,}. To condition on a quantity, give "
+            "floats of shape (N, 1)."
+        )
+    return labels.astype(np.int64), tuple(map(str, range(int(labels.max()) + 1)))
+
+
+def resize(pictures: NDArray[np.uint8], size: int | None, channels: int) -> NDArray[np.uint8]:
+    """Treat each picture as if it had been read from a file."""
+    height, width = (int(size), int(size)) if size else pictures.shape[1:3]
+    shape = (len(pictures), height, width, channels)
+    if shape == pictures.shape:
+        return pictures
+    check_size(math.prod(shape))
+    resized = np.empty(shape, np.uint8)
+    for index, picture in enumerate(pictures[..., 0] if pictures.shape[3] == 1 else pictures):
+        resized[index] = fit(Image.fromarray(picture), size, channels)
+    return resized
+
+
+def _numbers(values: NDArray[Any], what: str) -> NDArray[Any]:
+    if values.dtype.kind not in "biuf":
+        raise ValueError(f"The {what} must be real numbers, not {values.dtype}.")
+    if values.ndim == 0 or values.size == 0:
+        raise ValueError(f"The array of {what} is empty: its shape is {values.shape}.")
+    if values.dtype.kind == "f":
+        check_finite(values, what)
+    return values
+
+
+def _float32(values: NDArray[Any]) -> NDArray[np.float32]:
+    check_size(4 * values.size)
+    with np.errstate(over="ignore"):  # the Dataset refuses what overflows
+        return np.ascontiguousarray(values, np.float32)
+
+
+def _unflatten(rows: NDArray[Any], expect_pictures: bool) -> NDArray[Any]:
+    """Long rows of bytes are pictures, such as MNIST's 784 = 28 x 28."""
+    side = math.isqrt(rows.shape[1])
+    if side**2 == rows.shape[1] and (expect_pictures or rows.dtype == np.uint8):
+        return rows.reshape(-1, side, side)
+    if rows.dtype == np.uint8:
+        raise ValueError(
+            f"Bytes of shape {rows.shape} look like flattened pictures, but not square grey ones. "
+            "Reshape them to (N, height, width, channels), or make them floats if they are points."
+        )
+    return rows
+
+
+def _channels_last(values: NDArray[Any]) -> NDArray[Any]:
+    if values.ndim == 3:
+        _, height, width = values.shape
+        if height == width or min(height, width) > max(CHANNEL_COUNTS):
+            return values[..., None]
+        raise ValueError(
+            f"An array of shape {values.shape} could be one picture, many thin ones or points. "
+            "Reshape it to (N, height, width, channels) or (N, features)."
+        )
+    layouts = [values, values.transpose(0, 2, 3, 1)] if values.ndim == 4 else []
+    layouts = [layout for layout in layouts if layout.shape[3] in CHANNEL_COUNTS]
+    if not layouts:
+        raise ValueError(
+            f"An array of shape {values.shape} is neither points (N, features) nor pictures "
+            "(NHW, NHWC or NCHW, with 1, 3 or 4 channels)."
+        )
+    if len(layouts) == 2:  # tiny pictures: believe the reading that makes them square
+        layouts = [layout for layout in layouts if layout.shape[1] == layout.shape[2]]
+    if len(layouts) != 1:
+        raise ValueError(
+            f"An array of shape {values.shape} could have its channels first (NCHW) or last "
+            "(NHWC). Pass NHWC bytes to minigan.data.Dataset to settle it."
+        )
+    return layouts[0]
+
+
+def _picture_bytes(values: NDArray[Any]) -> NDArray[np.uint8]:
+    black, white = _black_and_white(values)
+    if (black, white) == (0, 255) and values.dtype.kind != "f":
+        return np.ascontiguousarray(values, np.uint8)
+    pictures = np.empty(values.shape, np.uint8)
+    step = max(1, BLOCK_BYTES // values[0].size)  # in blocks, so that temporaries stay small
+    for start in range(0, len(values), step):
+        levels = (values[start : start + step].astype(np.float32) - black) * (255 / (white - black))
+        pictures[start : start + step] = np.rint(levels.clip(0, 255))
+    return pictures
+
+
+def _black_and_white(values: NDArray[Any]) -> tuple[int, int]:
+    """The range that the type and the extremes of an array of pictures point to."""
+    low, high = float(values.min()), float(values.max())
+    if values.dtype.kind == "b":
+        return 0, 1
+    if values.dtype.kind == "f":
+        slack = 0.02  # for rounding and resampling
+        if -slack <= low and high <= 1 + slack:
+            return 0, 1
+        # Slightly negative could be 0..1 that overshoots; 0..16 is common too, and not 0..255.
+        if -1 - slack <= low < -0.5 and high <= 1 + slack:
+            return -1, 1
+        if low >= -0.5 and 32 <= high <= 255.5:
+            return 0, 255
+    elif high == 1 and low >= 0:
+        raise ValueError(
+            f"The pictures are {values.dtype} but hold only 0 and 1, so 1 could be white or nearly "
+            "black. If it is white, multiply them by 255."
+        )
+    elif low >= 0 and high <= 255:
+        return 0, 255
+    elif values.dtype.name == "uint16" and high >= 2**14:  # less may come from a 12-bit sensor
+        return 0, 65535
+    raise ValueError(
+        f"The pictures' values run from {low:g} to {high:g}, which is not clearly 0..255, 0..1 "
+        "or -1..1. Scale them to uint8, with 0 for black and 255 for white."
+    )

@@ -14,6 +14,8 @@ from typing import IO
 from minigan.data.limits import MAX_FILE_BYTES, MAX_FILES, check_compression, check_expansion
 
 CLUTTER = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found")
+# A folder with a file of this name is passed over, so that a run's previews never become data.
+NOT_DATA_MARKER = ".not-data"
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +68,9 @@ def _walk(root: Path) -> Iterator[File]:
     seen = {root.resolve(), *root.resolve().parents}
     for place, folders, names in os.walk(root, onerror=fail, followlinks=True):
         here = Path(place)
+        if NOT_DATA_MARKER in names and here != root:
+            folders.clear()
+            continue
         entering = []
         for name in sorted(folders):
             target = (here / name).resolve()

@@ -30,8 +30,10 @@ def read_table(path: Path) -> tuple[NDArray[Any], NDArray[Any] | None]:
     ]
     if not lines:
         raise ValueError("It holds no points.")
-    # The last line is sure to be data, while names in a header may hold any of these marks.
-    delimiter = next((mark for mark in ";\t," if mark in lines[-1][1]), None)
+    rows = lines[1:] or lines  # sure to be data, while a header's names may hold any mark
+    delimiter = next((mark for mark in ";\t," if mark in rows[0][1]), None)
+    if delimiter and all(line.endswith(delimiter) for _, line in rows):
+        lines = [(number, line.removesuffix(delimiter)) for number, line in lines]
     first = _cells(lines[0][1], delimiter)
     header = first if _is_header(first) else []
     if header and len(lines) == 1:

@@ -1,0 +1,61 @@
+"""Where arrays live and how primitives run. Each primitive runs where its arguments are."""
+
+from .columns import Padding, Pair, Window
+from .devices import (
+    Array,
+    Random,
+    array_module,
+    backend_for,
+    choose_device,
+    device_of,
+    is_array,
+    must_not_wait,
+    to_device,
+    to_host,
+    training,
+)
+from .formula import elementwise
+from .primitives import (
+    channel_mean,
+    channel_sum,
+    col2im,
+    concatenate,
+    im2col,
+    in_blocks,
+    increment,
+    matmul,
+    random_generator,
+    shift,
+    take,
+    total,
+)
+
+__all__ = [
+    "Array",
+    "Padding",
+    "Pair",
+    "Random",
+    "Window",
+    "array_module",
+    "backend_for",
+    "channel_mean",
+    "channel_sum",
+    "choose_device",
+    "col2im",
+    "concatenate",
+    "device_of",
+    "elementwise",
+    "im2col",
+    "in_blocks",
+    "increment",
+    "is_array",
+    "matmul",
+    "must_not_wait",
+    "random_generator",
+    "shift",
+    "take",
+    "to_device",
+    "to_host",
+    "total",
+    "training",
+]

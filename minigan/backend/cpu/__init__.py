@@ -1,0 +1,67 @@
+"""The NumPy backend. `minigan.backend.gpu` offers the same names."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..columns import col2im, im2col
+from .formulas import column_sums, run, run_on_lists, run_summed
+from .threads import in_blocks, training
+
+__all__ = ["col2im", "im2col", "in_blocks", "run", "run_on_lists", "run_summed", "training", "xp"]
+
+xp = np
+
+
+def matmul(a: NDArray[Any], b: NDArray[Any], add: NDArray[Any] | None) -> NDArray[Any]:
+    product = a.dot(b) if a.shape[1] == 1 or a.size < 16384 else a @ b  # dot starts sooner
+    if add is not None:
+        product += add
+    return product
+
+
+def channel_sum(x: NDArray[Any], itself: Any) -> NDArray[Any]:
+    return column_sums(x) if x.ndim == 2 and len(x) <= 4096 else itself.channel_sum(x)
+
+
+def concatenate(parts: Sequence[NDArray[Any]], axis: int) -> NDArray[Any]:
+    return np.concatenate(parts, axis)
+
+
+def take(x: NDArray[Any], index: NDArray[Any]) -> NDArray[Any]:
+    return x.take(index, 0)
+
+
+def increment(counter: NDArray[Any]) -> None:
+    counter[()] += 1
+
+
+def shift(x: NDArray[Any], offsets: NDArray[Any], sign: int) -> NDArray[Any]:
+    def span(move: int, length: int) -> slice:
+        return slice(max(move, 0), max(length + move, 0))
+
+    _, h, w, _ = x.shape
+    moved = np.zeros_like(x)
+    for source, target, (down, right) in zip(x, moved, (sign * offsets).tolist(), strict=True):
+        target[span(down, h), span(right, w)] = source[span(-down, h), span(-right, w)]
+    return moved
+
+
+def random_generator(seed: int, step: NDArray[Any]) -> np.random.Generator:
+    return np.random.default_rng([seed, int(step)])
+
+
+def replayed(step: Callable[[], Any]) -> Callable[[], Any]:
+    return step
+
+
+def synchronize() -> None:
+    """NumPy has finished by the time it returns."""
+
+
+def free_bytes() -> float:
+    """Data that is loaded is already where NumPy needs it."""
+    return math.inf

@@ -1,0 +1,96 @@
+"""Sharing blocks of work among the cores."""
+
+import contextvars
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+BLOCK_ROWS = 1024  # fewer, and a product spends its time packing the weights
+BLOCK_FLOATS = 1 << 18  # fewer, and the threads spend their time waiting for the interpreter
+
+_held: contextvars.ContextVar[dict[str, Any] | None] = contextvars.ContextVar("held", default=None)
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@cache
+def thread_count() -> int:
+    """As many as BLAS has, so that the user's OMP_NUM_THREADS and the like limit us too."""
+    return max((blas["num_threads"] for blas in _blas().info()), default=os.cpu_count() or 1)
+
+
+@cache
+def _pool(_process: int) -> ThreadPoolExecutor:  # a forked process has lost its parent's threads
+    return ThreadPoolExecutor(thread_count(), "minigan")
+
+
+@contextmanager
+def training() -> Iterator[None]:
+    """Once blocks have held BLAS to one thread, keep it so: its idle threads spin on our cores."""
+    if _held.get() is not None:
+        yield
+        return
+    with ExitStack() as exits:
+        exits.callback(_held.reset, _held.set({"exits": exits}))
+        yield
+
+
+def share(work: Callable[[Sequence[Job]], Result], jobs: Sequence[Job]) -> list[Result]:
+    """Deal the jobs out to the threads, always in the same way, so that sums are repeatable."""
+    threads = min(thread_count(), len(jobs))
+    pool = _pool(os.getpid())
+    others = [
+        pool.submit(contextvars.copy_context().run, work, jobs[i::threads])
+        for i in range(1, threads)
+    ]
+    try:
+        mine = work(jobs[::threads])
+    finally:
+        wait(others)
+    return [mine, *(other.result() for other in others)]
+
+
+def in_blocks(
+    work: Callable[..., tuple[Any, Any]], batches: Sequence[NDArray[Any]], columns: tuple[int, int]
+) -> tuple[Any, Any]:
+    n, (rows, width) = len(batches[0]), columns
+    size = max(BLOCK_ROWS // rows, BLOCK_FLOATS // (rows * width), 1)
+    if (size >= n and n * rows * width < 2 * BLOCK_FLOATS) or n == 1:
+        each, total = work(*batches)
+        return (None if each is None else np.ascontiguousarray(each)), total
+    rounds = -(-n // (size * thread_count()))
+    size = -(-n // (rounds * thread_count()))  # an equal share for every thread
+    joined: dict[str, NDArray[Any]] = {}
+
+    def run(starts: Sequence[int]) -> Any:
+        total = None
+        for start in starts:
+            each, part = work(*(batch[start : start + size] for batch in batches))
+            if each is not None:
+                if not joined:
+                    joined.setdefault("each", np.empty((n, *each.shape[1:]), each.dtype))
+                joined["each"][start : start + size] = each
+            total = part if total is None else np.add(total, part, out=total)
+        return total
+
+    with training():
+        held: Any = _held.get()
+        if "limit" not in held:
+            held["limit"] = held["exits"].enter_context(_blas().limit(limits=1))
+        total, *parts = share(run, range(0, n, size))
+    for part in parts if total is not None else ():
+        total += part
+    return joined.get("each"), total

@@ -1,0 +1,129 @@
+"""Telling a network what to draw or judge: a class label, or any vector."""
+
+from typing import Any
+
+import numpy as np
+
+from ..backend import Array, Random, array_module, concatenate, matmul, must_not_wait, take, to_host
+from .base import Grads, Layer, Parameter, whole_number
+from .initializers import Initializer, Seed, first_values, normal
+from .sequential import Sequential
+
+UNIT_NORMAL = normal(1.0)
+
+
+def checked_labels(labels: Array, classes: int) -> Array:
+    """Labels as integers. They are checked on the host, since a GPU wraps a bad index around."""
+    if not must_not_wait(labels):
+        values = to_host(labels)
+        if values.ndim != 1 or values.dtype.kind not in "iuf":
+            raise ValueError(f"Labels must be one number per sample, not shape {values.shape}.")
+        wrong = (values < 0) | (values >= classes) | (values != values // 1)
+        if wrong.any():
+            raise ValueError(
+                f"The label {values[wrong][0]} is not a class: use 0 to {classes - 1}."
+            )
+    return labels.astype(np.int64, copy=False)
+
+
+class OneHot(Layer):
+    """Labels (batch,) -> (batch, classes), with a 1 at each sample's class."""
+
+    def __init__(self, classes: int) -> None:
+        self.classes = whole_number(classes, "classes")
+        self.rows = np.eye(classes, dtype=np.float32)
+
+    def forward(self, labels: Array) -> tuple[Array, None]:
+        return take(self.rows, checked_labels(labels, self.classes)), None
+
+    def input_gradient(self, dy: Array, cache: None) -> None:
+        return None  # whole numbers have no gradient
+
+
+class Embedding(Layer):
+    """Labels (batch,) -> (batch, features): row `label` of the learnt table W."""
+
+    W = Parameter()
+
+    def __init__(
+        self, classes: int, features: int, *, init: Initializer = UNIT_NORMAL, rng: Seed = None
+    ) -> None:
+        shape = whole_number(classes, "classes"), whole_number(features, "features")
+        self.W = first_values(init, rng, shape, *shape)
+
+    def forward(self, labels: Array) -> tuple[Array, Array]:
+        labels = checked_labels(labels, len(self.W))
+        return take(self.W, labels), labels
+
+    def input_gradient(self, dy: Array, labels: Array) -> None:
+        return None
+
+    def parameter_gradients(self, dy: Array, labels: Array) -> Grads:
+        # Picking a row is a product with a one-hot row, so this is Dense's xᵀ dy.
+        chosen = array_module(labels).arange(len(self.W))[:, None] == labels
+        return {"W": matmul(chosen.astype(dy.dtype), dy)}
+
+
+class Join(Layer):
+    """Append the network's `condition` to x's channels, at every pixel if x is a picture.
+
+    The condition first goes through the given layers: `Join(OneHot(10))` or
+    `Join(Embedding(10, 16))` for labels, and `Join()` for a vector that is used as it is.
+    """
+
+    def __init__(self, *encoder: Layer) -> None:
+        self.encoder = Sequential(*encoder)
+
+    @property
+    def params(self) -> dict[str, Array]:
+        return self.encoder.params
+
+    @property
+    def statistics(self) -> dict[str, Array]:
+        return self.encoder.statistics
+
+    def forward(
+        self, x: Array, condition: Array | None = None, rng: Random | None = None
+    ) -> tuple[Array, Any]:
+        code, cache = self.encoder.forward(self._given(condition, x), rng=rng)
+        return self._append(x, code), (x.shape[-1], cache)
+
+    def predict(self, x: Array, condition: Array | None = None) -> Array:
+        return self._append(x, self.encoder.predict(self._given(condition, x)))
+
+    def input_gradient(self, dy: Array, cache: Any) -> Array:
+        return dy[..., : cache[0]]
+
+    def parameter_gradients(self, dy: Array, cache: Any) -> Grads:
+        if not self.params:
+            return {}
+        channels, encoder_cache = cache
+        dcode = dy[..., channels:].sum(axis=tuple(range(1, dy.ndim - 1)))
+        return self.encoder.backward(dcode, encoder_cache, need_dx=False)[1]
+
+    def double_backward(self, v: Array, dy: Array, cache: Any) -> tuple[Array, Grads, None]:
+        # The penalty is on the slope along x alone, so the condition's columns get v = 0.
+        return concatenate([v, np.zeros_like(dy[..., cache[0] :])], axis=-1), {}, None
+
+    def update_statistics(self, cache: Any) -> None:
+        self.encoder.update_statistics(cache[1])
+
+    def _given(self, condition: Array | None, x: Array) -> Array:
+        if condition is None or len(condition) != len(x):
+            raise ValueError(
+                f"This network is conditional: give it a label or vector for each of its {len(x)} "
+                "samples, as in forward(x, condition)."
+            )
+        return condition
+
+    def _append(self, x: Array, code: Array) -> Array:
+        if code.ndim != 2:
+            raise ValueError(
+                f"Join needs one vector per sample, not shape {code.shape}. "
+                "For class labels use Join(OneHot(classes))."
+            )
+        code = code.astype(x.dtype, copy=False)
+        if x.ndim > 2:
+            code = code.reshape(len(x), *[1] * (x.ndim - 2), -1)
+            code = np.broadcast_to(code, (*x.shape[:-1], code.shape[-1]))
+        return concatenate([x, code], axis=-1)

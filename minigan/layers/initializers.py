@@ -1,0 +1,45 @@
+"""First values for weights. An initialiser is `f(rng, shape, fan_in, fan_out) -> array`."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from ..backend import Array
+
+Initializer = Callable[[np.random.Generator, tuple[int, ...], int, int], Array]
+Seed = np.random.Generator | int | None
+
+
+def glorot(rng: np.random.Generator, shape: tuple[int, ...], fan_in: int, fan_out: int) -> Array:
+    """U(±√(6 / (fan_in + fan_out))), Keras's default."""
+    limit = math.sqrt(6 / (fan_in + fan_out))
+    return rng.uniform(-limit, limit, shape)
+
+
+def he(rng: np.random.Generator, shape: tuple[int, ...], fan_in: int, fan_out: int) -> Array:
+    """N(0, 2 / fan_in), which keeps the size of activations through ReLUs."""
+    return rng.normal(0, math.sqrt(2 / fan_in), shape)
+
+
+def fan_in_uniform(
+    rng: np.random.Generator, shape: tuple[int, ...], fan_in: int, fan_out: int
+) -> Array:
+    """U(±1 / √fan_in), PyTorch's default."""
+    return rng.uniform(-1, 1, shape) / math.sqrt(fan_in)
+
+
+def zeros(rng: np.random.Generator, shape: tuple[int, ...], fan_in: int, fan_out: int) -> Array:
+    return np.zeros(shape)
+
+
+def normal(std: float = 0.02) -> Initializer:
+    """N(0, std²); the DCGAN paper used 0.02."""
+    return lambda rng, shape, fan_in, fan_out: rng.normal(0, std, shape)
+
+
+def first_values(
+    init: Initializer, rng: Seed, shape: tuple[int, ...], fan_in: int, fan_out: int
+) -> Array:
+    values = init(np.random.default_rng(rng), shape, fan_in, fan_out)
+    return np.ascontiguousarray(values, np.float32)

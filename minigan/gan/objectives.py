@@ -1,0 +1,161 @@
+"""What each player minimises, as a function of D's logits, with its gradient."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..backend import Array, Random, elementwise, total
+from ..layers.base import Replayable
+from ..losses import Loss, bce_with_logits, hinge, squared_error
+
+DiscriminatorLoss = tuple[Array, Array, Array]  # the loss, dL/d(real logits), dL/d(fake logits)
+
+
+class Objective(Replayable):
+    """Write `discriminator_loss` and `generator_loss`. Logits have shape (batch, 1)."""
+
+    paired = False  # does G's loss need D's logits for real samples too?
+    threshold: float | None = 0.0  # the logit above which D says "real"; None if only order counts
+
+    def discriminator_loss(
+        self, real: Array, fake: Array, rng: Random | None = None
+    ) -> DiscriminatorLoss:
+        raise NotImplementedError
+
+    def generator_loss(self, fake: Array, real: Array | None = None) -> Loss:
+        raise NotImplementedError
+
+
+def _both_halves(real: Loss, fake: Loss) -> DiscriminatorLoss:
+    return real[0] + fake[0], real[1], fake[1]
+
+
+def _negated(loss: Loss) -> Loss:
+    return -loss[0], -loss[1]
+
+
+def _mean(scores: Array) -> Loss:
+    return total(scores) / scores.size, np.full_like(scores, 1 / scores.size)
+
+
+@elementwise
+def _soften(uniform: Array, *, target: float, softness: float) -> Array:
+    return abs(target - softness * uniform)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NonSaturating(Objective):
+    """D: -log D(real) - log(1 - D(fake)). G: -log D(fake), which is steep where G is losing.
+
+    With `soft_labels` = 0.1, D's targets are drawn from U(0.9, 1) and U(0, 0.1).
+    """
+
+    soft_labels: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.soft_labels <= 0.5:
+            raise ValueError(f"soft_labels must be from 0 to 0.5, not {self.soft_labels!r}.")
+
+    def discriminator_loss(
+        self, real: Array, fake: Array, rng: Random | None = None
+    ) -> DiscriminatorLoss:
+        ones, zeros = self._targets(1.0, real, rng), self._targets(0.0, fake, rng)
+        return _both_halves(bce_with_logits(real, ones), bce_with_logits(fake, zeros))
+
+    def generator_loss(self, fake: Array, real: Array | None = None) -> Loss:
+        return bce_with_logits(fake, 1.0)
+
+    def _targets(self, target: float, logits: Array, rng: Random | None) -> Array | float:
+        if not self.soft_labels:
+            return target
+        if rng is None:
+            raise ValueError("Soft labels are drawn at random, so the loss needs an rng.")
+        uniform = rng.random(logits.shape, dtype=logits.dtype)
+        return _soften(uniform, target=target, softness=self.soft_labels)
+
+
+class Minimax(NonSaturating):
+    """The same D, but G minimises log(1 - D(fake)), which is flat where G is losing."""
+
+    def generator_loss(self, fake: Array, real: Array | None = None) -> Loss:
+        return _negated(bce_with_logits(fake, 0.0))
+
+
+@dataclass(frozen=True)
+class LeastSquares(Objective):
+    """D: (D(real) - 1)² + D(fake)². G: (D(fake) - 1)²."""
+
+    threshold = 0.5
+
+    def discriminator_loss(
+        self, real: Array, fake: Array, rng: Random | None = None
+    ) -> DiscriminatorLoss:
+        return _both_halves(squared_error(real, 1.0), squared_error(fake, 0.0))
+
+    def generator_loss(self, fake: Array, real: Array | None = None) -> Loss:
+        return squared_error(fake, 1.0)
+
+
+@dataclass(frozen=True)
+class Hinge(Objective):
+    """D: max(0, 1 - D(real)) + max(0, 1 + D(fake)). G: -D(fake)."""
+
+    def discriminator_loss(
+        self, real: Array, fake: Array, rng: Random | None = None
+    ) -> DiscriminatorLoss:
+        return _both_halves(hinge(real, 1.0), hinge(fake, -1.0))
+
+    def generator_loss(self, fake: Array, real: Array | None = None) -> Loss:
+        return _negated(_mean(fake))
+
+
+@dataclass(frozen=True)
+class Wasserstein(Objective):
+    """D: D(fake) - D(real). G: -D(fake). D's slope must be bounded by clipping or a penalty."""
+
+    threshold = None
+
+    def discriminator_loss(
+        self, real: Array, fake: Array, rng: Random | None = None
+    ) -> DiscriminatorLoss:
+        return _both_halves(_negated(_mean(real)), _mean(fake))
+
+    def generator_loss(self, fake: Array, real: Array | None = None) -> Loss:
+        return _negated(_mean(fake))
+
+
+@elementwise
+def _margin(winner: Array, loser: Array) -> Array:
+    return winner - loser
+
+
+@dataclass(frozen=True)
+class Relativistic(Objective):
+    """Each fake is paired with a real sample, and each player wants its own to score higher.
+
+    D: softplus(D(fake) - D(real)). G: softplus(D(real) - D(fake)).
+    """
+
+    paired = True
+    threshold = None
+
+    def discriminator_loss(
+        self, real: Array, fake: Array, rng: Random | None = None
+    ) -> DiscriminatorLoss:
+        loss, dmargin = bce_with_logits(_margin(real, fake), 1.0)
+        return loss, dmargin, -dmargin
+
+    def generator_loss(self, fake: Array, real: Array | None = None) -> Loss:
+        if real is None:
+            raise ValueError("The relativistic loss needs D's logits for real samples too.")
+        return bce_with_logits(_margin(fake, real), 1.0)
+
+
+OBJECTIVES: dict[str, type[Objective]] = {
+    "non-saturating": NonSaturating,
+    "minimax": Minimax,
+    "least-squares": LeastSquares,
+    "hinge": Hinge,
+    "wasserstein": Wasserstein,
+    "relativistic": Relativistic,
+}

@@ -1,0 +1,7 @@
+"""Named settings, and the networks and GAN that they describe."""
+
+from .build import build_gan, prepare
+from .catalog import RECIPES
+from .settings import Plan, Recipe
+
+__all__ = ["RECIPES", "Plan", "Recipe", "build_gan", "prepare"]

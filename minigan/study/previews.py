@@ -1,0 +1,105 @@
+"""Pictures of a run's samples and of its log."""
+
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..data import save_grid
+from ..training import Callback, Run
+from .figures import FAKE, JUDGE, REAL, new_figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_CLASS_ROWS = 16
+
+
+def preview_inputs(run: Run) -> tuple[NDArray[Any], NDArray[Any] | None, int]:
+    """Latents and conditions that stay the same all through a run, and the columns of their grid.
+
+    A GAN with classes gets a row for each.
+    """
+    if not run.examples.is_pictures:
+        return run.latents(2000), run.conditions(2000), 0
+    columns = 10 if run.examples.sample_shape[0] <= 32 else 8
+    if run.classes:
+        labels = np.repeat(run.classes[:MOST_CLASS_ROWS], columns)
+        return run.latents(len(labels)), labels, columns
+    return run.latents(columns**2), run.conditions(columns**2), columns
+
+
+def save_samples(run: Run, samples: NDArray[Any], path: Path, columns: int | None = None) -> None:
+    """A grid of pictures, or a plot of points over the real ones."""
+    if run.examples.is_pictures:
+        save_grid(samples, path, columns)
+    else:
+        plot_points(samples, run.examples.samples).savefig(path)
+
+
+def plot_points(fake: NDArray[Any], real: NDArray[Any]) -> "Figure":
+    """Histograms in one dimension; otherwise a scatter of the first two."""
+    figure = new_figure(4.5, 4.5, layout=None)
+    axes = figure.subplots()
+    for points, name, colour in (real, "real", REAL), (fake, "generated", FAKE):
+        if real.shape[1] == 1:
+            edges = np.histogram_bin_edges(np.concatenate([real, fake]).astype(float), 60)
+            density, _ = np.histogram(points, edges, density=True)
+            axes.stairs(density, edges, fill=True, alpha=0.5, color=colour, label=name)
+        else:
+            axes.plot(*points[:, :2].T, ".", markersize=2, alpha=0.5, color=colour, label=name)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, markerscale=5, frameon=False)
+    return figure
+
+
+def plot_curves(run: Run) -> "Figure":
+    panels = {
+        "Losses": {"d_loss": ("D", JUDGE), "g_loss": ("G", FAKE)},
+        "Mean of D's output": {"d_real": ("real", REAL), "d_fake": ("fake", FAKE)},
+        "D's accuracy": {"d_accuracy": ("", JUDGE)},
+        "Gradient that reaches G, per sample": {"g_signal": ("", FAKE)},
+    }
+    figure, steps = new_figure(9, 6, layout=None), [row["step"] for row in run.history]
+    grid = figure.subplots(
+        2, 2, sharex=True, gridspec_kw={"left": 0.08, "right": 0.97, "top": 0.94}
+    )
+    for axes, (title, curves) in zip(grid.flat, panels.items(), strict=True):
+        for column, (label, colour) in curves.items():
+            axes.plot(steps, [row[column] for row in run.history], color=colour, lw=1, label=label)
+        axes.set_title(title)
+        if len(curves) > 1:
+            axes.legend(loc="upper right")
+    figure.supxlabel("step")
+    return figure
+
+
+class Previews(Callback):
+    """Keeps real.png, previews/, samples.png and curves.png in the run's folder."""
+
+    def on_start(self, run: Run) -> None:
+        assert run.path
+        (run.path / "previews").mkdir(exist_ok=True)
+        for picture in (run.path / "previews").glob("*.png"):
+            if picture.stem.isdecimal() and int(picture.stem) > run.step:
+                picture.unlink()  # made after the checkpoint that is being resumed
+        if run.examples.is_pictures and run.step == 0:
+            save_grid(run.examples.samples[:64], run.path / "real.png")
+
+    def on_preview(self, run: Run) -> None:
+        assert run.path
+        self._save(run, run.path / "previews" / f"{run.step:07}.png")
+
+    def on_end(self, run: Run) -> None:
+        assert run.path
+        last = run.path / "previews" / f"{run.step:07}.png"
+        if last.exists():
+            shutil.copyfile(last, run.path / "samples.png")
+        else:
+            self._save(run, run.path / "samples.png")
+        plot_curves(run).savefig(run.path / "curves.png")
+
+    def _save(self, run: Run, path: Path) -> None:
+        z, condition, columns = preview_inputs(run)
+        save_samples(run, run.generate(z, condition), path, columns)

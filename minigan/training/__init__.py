@@ -1,0 +1,20 @@
+"""The training loop, the run folder, checkpoints and sampling."""
+
+from .files import atomic_write
+from .loop import Callback, DivergedError, StopTraining, fit
+from .run import Run
+from .stepper import Stepper
+from .store import create_folder, load_run, locked
+
+__all__ = [
+    "Callback",
+    "DivergedError",
+    "Run",
+    "Stepper",
+    "StopTraining",
+    "atomic_write",
+    "create_folder",
+    "fit",
+    "load_run",
+    "locked",
+]

@@ -1,0 +1,189 @@
+"""The one loop that trains every GAN."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+import numpy as np
+from tqdm.auto import tqdm
+
+from ..backend import Array, training
+from ..gan import DiscriminatorStep, GeneratorStep
+from . import store
+from .metrics import Row, append_to_log, measure, write_log
+from .run import Run
+from .stepper import Stepper
+
+CHECKPOINT_SECONDS = 60
+
+
+class Callback:
+    """Subclass it to watch a run. `run.gan`, `run.step` and `run.history` are up to date."""
+
+    def on_start(self, run: Run) -> None:
+        """Before the first step, and again on resuming."""
+
+    def on_log(self, run: Run, row: Row) -> None:
+        """Every `log_every` steps. Raise `StopTraining` here to save and finish early."""
+
+    def on_preview(self, run: Run) -> None:
+        """At step 0, every `preview_every` steps, and at the last step."""
+
+    def on_end(self, run: Run) -> None:
+        """After the last checkpoint."""
+
+
+class StopTraining(Exception):
+    pass
+
+
+class DivergedError(ValueError):
+    pass
+
+
+def fit(run: Run, callbacks: Sequence[Callback] = (), *, progress: bool = True) -> None:
+    """Train until `run.settings.steps`. Ctrl-C finishes the step in hand and saves."""
+    settings, folder, gan = run.settings, run.path, run.gan
+    data = run.load_data()
+    last = settings.length(len(data), gan.d_steps)
+    log_every = settings.log_every or min(max(last // 100, 1), 100)
+    preview_every = settings.preview_every
+    if preview_every is None:
+        preview_every = max(last // (100 * 20) * 100, 100)
+    checkpoints = _Checkpoints(run)
+    if folder:
+        store.save_settings(run, folder)
+        write_log(folder / store.LOG, run.history)
+    if run.step == 0:
+        checkpoints.save()
+    for callback in callbacks:
+        callback.on_start(run)
+        if run.step == 0 and preview_every:
+            callback.on_preview(run)
+
+    stepper, penalty = Stepper(gan, data, settings, step=run.step), None
+    watch_each_step = gan.device == "cpu"  # on a GPU, looking would mean waiting
+    bar = tqdm(
+        desc=run.name,
+        total=last,
+        initial=run.step,
+        unit="step",
+        mininterval=1,
+        disable=not progress,
+    )
+    started = time.perf_counter() - run.seconds
+    with (
+        bar,
+        _deferred_interrupt() as interrupted,
+        training(gan.device),
+        np.errstate(all="ignore"),  # an overflow is reported below, with its step
+        suppress(StopTraining),
+    ):
+        while run.step < last and not interrupted:
+            d, g = stepper()
+            step = run.step = stepper.step
+            penalty = penalty if d.penalty is None else d.penalty
+            logged = step % log_every == 0 or step == last
+            if logged or watch_each_step:
+                checkpoints.require_finite_losses(d, g)
+            run.seconds = time.perf_counter() - started
+            bar.update()
+            if logged:
+                row = {"step": step, "seconds": run.seconds} | measure(gan.objective, d, g, penalty)
+                run.history.append(row)
+                if folder:
+                    append_to_log(folder / store.LOG, row)
+                bar.set_postfix_str(f"D {row['d_loss']:.2f}, G {row['g_loss']:.2f}", refresh=False)
+                for callback in callbacks:
+                    callback.on_log(run, row)
+            if preview_every and (step % preview_every == 0 or step == last):
+                checkpoints.require_finite_losses(d, g)
+                for callback in callbacks:
+                    callback.on_preview(run)
+            if checkpoints.due():
+                checkpoints.save()
+    checkpoints.save()
+    for callback in callbacks:
+        callback.on_end(run)
+    if interrupted:
+        raise KeyboardInterrupt
+
+
+class _Checkpoints:
+    """Saves the run when it is due, but never over a good state with a broken one."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.seconds = run, run.seconds
+        self.step = run.step if run.step else None
+
+    def due(self) -> bool:
+        every = self.run.settings.checkpoint_every
+        return (
+            self.run.step % every == 0
+            if every
+            else self.run.seconds > self.seconds + CHECKPOINT_SECONDS
+        )
+
+    def save(self) -> None:
+        if self.step != self.run.step:
+            self._require_finite_state()
+            if self.run.path:
+                store.save_checkpoint(self.run, self.run.path)
+            self.step, self.seconds = self.run.step, self.run.seconds
+
+    def require_finite_losses(self, d: DiscriminatorStep, g: GeneratorStep) -> None:
+        if not (math.isfinite(d.loss) and math.isfinite(g.loss)):
+            # A loss depends on both networks, so blame the one whose weights have blown up.
+            gan = self.run.gan
+            g_size, d_size = (
+                np.nan_to_num(
+                    np.max([float(abs(w).max()) for w in net.params.values()]), nan=np.inf
+                )
+                for net in (gan.generator, gan.discriminator)
+            )
+            exploded = g_size > d_size or (not _finite(g.fake) and math.isfinite(d.loss))
+            self._give_up("generator" if exploded else "discriminator")
+
+    def _require_finite_state(self) -> None:
+        for name, array in self.run.gan.state().items():
+            if not _finite(array):
+                self._give_up("discriminator" if name.startswith("d") else "generator")
+
+    def _give_up(self, network: str) -> None:
+        run = self.run
+        kept = (
+            f" The checkpoint of step {self.step:,} is kept."
+            if run.path and self.step is not None
+            else ""
+        )
+        raise DivergedError(
+            f"Training diverged {'at' if run.gan.device == 'cpu' else 'by'} step {run.step:,}: the "
+            f"{network}'s numbers are no longer finite. Try a lower learning rate.{kept}"
+        )
+
+
+def _finite(array: Array) -> bool:
+    return bool(np.isfinite(array).all())
+
+
+@contextmanager
+def _deferred_interrupt() -> Iterator[list[int]]:
+    """Note the first Ctrl-C instead of stopping in mid-update. A second one stops at once."""
+    received: list[int] = []
+    if threading.current_thread() is not threading.main_thread():
+        yield received
+        return
+
+    def note(number: int, frame: object) -> None:
+        if received:
+            raise KeyboardInterrupt
+        received.append(number)
+
+    previous = signal.signal(signal.SIGINT, note)
+    try:
+        yield received
+    finally:
+        signal.signal(signal.SIGINT, previous)

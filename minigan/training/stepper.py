@@ -1,0 +1,62 @@
+"""One whole training step: draw, update D, update G."""
+
+import logging
+from functools import partial
+
+import numpy as np
+
+from ..backend import Array, backend_for, increment, random_generator, to_device
+from ..data import Dataset
+from ..gan import GAN, DiscriminatorStep, GeneratorStep, discriminator_step, generator_step
+from ..recipes import Plan
+from .feed import Feed
+
+
+class Stepper:
+    """Call it, inside `backend.training(device)`, to make the next step.
+
+    On a GPU the step is replayed, so the arrays that it returns are overwritten by later steps.
+    """
+
+    def __init__(
+        self, gan: GAN, data: Dataset, plan: Plan, *, step: int = 0, replay: bool = True
+    ) -> None:
+        self.gan, self.plan, self.step = gan, plan, step
+        self._feed, self._dtype = Feed(data, plan, gan), gan.dtype
+        self._clock = to_device(np.array(step, np.int64), gan.device)
+        obstacle = _obstacle_to_replay(gan) if gan.device == "gpu" else None
+        if obstacle:
+            logging.getLogger("minigan").warning(
+                "Running without graph replay, which is slower: %s is not marked "
+                "`replayable = True`.", obstacle,
+            )  # fmt: skip
+        wrap = backend_for(gan.device).replayed if replay and not obstacle else lambda step: step
+        self._variants = [wrap(partial(self._step, penalize)) for penalize in (False, True)]
+
+    def __call__(self) -> tuple[DiscriminatorStep, GeneratorStep]:
+        self._feed.prepare(self.step)
+        penalty = self.gan.penalty
+        result = self._variants[penalty is not None and self.step % penalty.every == 0]()
+        self.step += 1
+        return result
+
+    def _step(self, penalize: bool) -> tuple[DiscriminatorStep, GeneratorStep]:
+        gan, rng = self.gan, random_generator(self.plan.seed, self._clock)
+        z: Array = rng.standard_normal(
+            (gan.d_steps + 1, self.plan.batch_size, gan.latent), dtype=self._dtype
+        )
+        for i in range(gan.d_steps):
+            real, labels = self._feed.next(rng)
+            d = discriminator_step(gan, real, z[i], labels, rng=rng, penalize=penalize)
+        g = generator_step(gan, z[gan.d_steps], labels, real=real, rng=rng)
+        increment(self._clock)
+        return d, g
+
+
+def _obstacle_to_replay(gan: GAN) -> str | None:
+    optimizers = gan.g_optimizer, gan.d_optimizer
+    parts = [*gan.generator.walk(), *gan.discriminator.walk(), gan.objective, gan.penalty]
+    for part in (*parts, *optimizers, *(optimizer.schedule for optimizer in optimizers)):
+        if part is not None and not getattr(part, "replayable", False):
+            return getattr(part, "__name__", type(part).__name__)
+    return None

@@ -1,0 +1,16 @@
+"""Gradient checks: written-out gradients against central differences, with a diagnosis."""
+
+from .differences import CheckResult
+from .layers import check_gradients
+from .losses import check_loss, check_objective
+from .slips import likely_slip
+from .steps import check_steps
+
+__all__ = [
+    "CheckResult",
+    "check_gradients",
+    "check_loss",
+    "check_objective",
+    "check_steps",
+    "likely_slip",
+]

@@ -10,7 +10,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from .backend import Array, array_module, device_of, elementwise, increment, is_array, to_device
+from .backend import (
+    Array,
+    array_module,
+    device_of,
+    elementwise,
+    increment,
+    is_array,
+    multiply,
+    to_device,
+)
 from .layers import Grads, Layer
 from .layers.base import Replayable, whole_number
 
@@ -55,7 +64,7 @@ class Optimizer(Replayable):
         self.follow(weights[0])
         rate = self._lr
         if self.schedule is not None:
-            rate = _scaled(rate, array_module(rate).asarray(self.schedule(self.state["t"])))
+            rate = multiply(rate, array_module(rate).asarray(self.schedule(self.state["t"])))
         increment(self.state["t"])
         self.update(weights, gradients, rate)
         self.network.version += 1
@@ -72,11 +81,6 @@ class Optimizer(Replayable):
             self.state = {name: to_device(array, device) for name, array in self.state.items()}
             self.state |= {name: self.state[name].astype(weight.dtype) for name in self.moments}
         return self
-
-
-@elementwise
-def _scaled(rate: Array, factor: Array) -> Array:
-    return rate * factor
 
 
 @elementwise

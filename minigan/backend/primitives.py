@@ -1,4 +1,8 @@
-"""The operations that layers are written with, besides ordinary array arithmetic."""
+"""The operations that layers are written with, besides ordinary array arithmetic.
+
+`add`, `multiply`, `negative` and `filled_like` only repeat NumPy's. A replayed step can run them
+beside other kernels, where CuPy's own would make everything wait.
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -40,6 +44,25 @@ def _itself(x: Array) -> Array:
     return x
 
 
+@elementwise
+def add(a: Array, b: Array) -> Array:
+    return a + b
+
+
+@elementwise
+def multiply(a: Array, b: Array) -> Array:
+    return a * b
+
+
+@elementwise
+def negative(x: Array) -> Array:
+    return -x
+
+
+def filled_like(x: Array, value: float) -> Array:
+    return backend_of(x).filled_like(x, value)
+
+
 def channel_sum(x: Array) -> Array:
     """The sum over every axis but the last."""
     return backend_of(x).channel_sum(x, _itself)
@@ -72,6 +95,11 @@ def increment(counter: Array) -> None:
 def shift(x: Array, offsets: Array, *, sign: int = 1) -> Array:
     """Move picture n down and right by sign * offsets[n] pixels, filling with zeros."""
     return backend_of(x).shift(x, offsets, sign)
+
+
+def mirror_half(x: Array, draws: Array) -> Array:
+    """Mirror picture n from left to right if draws[n] < 0.5."""
+    return backend_of(x).mirror_half(x, draws)
 
 
 def random_generator(seed: int, step: Array) -> Random:

@@ -10,7 +10,7 @@ from typing import Any
 import click
 from tqdm.contrib.logging import logging_redirect_tqdm
 
-OUT_OF_MEMORY = "There is not enough memory. Lower --batch-size, --size or --width"
+OUT_OF_MEMORY = "There is not enough memory. Try a lower --batch-size, --size, --width or -n."
 
 
 class _Commands(click.Group):
@@ -31,7 +31,7 @@ class _Commands(click.Group):
         except (ValueError, OSError) as error:
             raise click.ClickException(str(error)) from error
         except MemoryError as error:
-            raise click.ClickException(f"{OUT_OF_MEMORY}. ({error})") from error
+            raise click.ClickException(f"{OUT_OF_MEMORY} ({error})") from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from ..backend import Array, Random, elementwise, total
+from ..backend import Array, Random, add, elementwise, filled_like, negative, total
 from ..layers.base import Replayable
 from ..losses import Loss, bce_with_logits, hinge, squared_error
 
@@ -27,15 +25,15 @@ class Objective(Replayable):
 
 
 def _both_halves(real: Loss, fake: Loss) -> DiscriminatorLoss:
-    return real[0] + fake[0], real[1], fake[1]
+    return add(real[0], fake[0]), real[1], fake[1]
 
 
 def _negated(loss: Loss) -> Loss:
-    return -loss[0], -loss[1]
+    return negative(loss[0]), negative(loss[1])
 
 
 def _mean(scores: Array) -> Loss:
-    return total(scores) / scores.size, np.full_like(scores, 1 / scores.size)
+    return total(scores) / scores.size, filled_like(scores, 1 / scores.size)
 
 
 @elementwise
@@ -143,7 +141,7 @@ class Relativistic(Objective):
         self, real: Array, fake: Array, rng: Random | None = None
     ) -> DiscriminatorLoss:
         loss, dmargin = bce_with_logits(_margin(real, fake), 1.0)
-        return loss, dmargin, -dmargin
+        return loss, dmargin, negative(dmargin)
 
     def generator_loss(self, fake: Array, real: Array | None = None) -> Loss:
         if real is None:

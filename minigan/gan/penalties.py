@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import Array, Random, elementwise, total
+from ..backend import Array, Random, add, elementwise, filled_like, total
 from ..layers import BatchNorm, Cache, Grads, Rescale, Sequential
 from ..layers.base import Replayable
 from ..losses import Loss
@@ -28,7 +28,7 @@ def penalize_slope(
         del chain[0]
 
     # Sweep 2: backward from ones gives the slope. Keep the dy that each layer was given.
-    g = np.ones_like(logits)
+    g = filled_like(logits, 1)
     dys: list[Array] = []
     for (_, layer, _, halves), entry in reversed(chain):
         dys.insert(0, g)
@@ -55,14 +55,9 @@ def penalize_slope(
     return penalty, grads
 
 
-@elementwise
-def _sum(a: Array, b: Array) -> Array:
-    return a + b
-
-
 def add_gradients(a: Grads, b: Grads) -> Grads:
     """The gradients of a sum of two terms. A missing key stands for zero."""
-    return a | b | {name: _sum(a[name], b[name]) for name in a if name in b}
+    return a | b | {name: add(a[name], b[name]) for name in a if name in b}
 
 
 @elementwise

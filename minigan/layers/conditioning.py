@@ -4,7 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import Array, Random, array_module, concatenate, matmul, must_not_wait, take, to_host
+from ..backend import (
+    Array,
+    Random,
+    array_module,
+    concatenate,
+    filled_like,
+    matmul,
+    must_not_wait,
+    take,
+    to_host,
+)
 from .base import Grads, Layer, Parameter, whole_number
 from .initializers import Initializer, Seed, first_values, normal
 from .sequential import Sequential
@@ -103,7 +113,7 @@ class Join(Layer):
 
     def double_backward(self, v: Array, dy: Array, cache: Any) -> tuple[Array, Grads, None]:
         # The penalty is on the slope along x alone, so the condition's columns get v = 0.
-        return concatenate([v, np.zeros_like(dy[..., cache[0] :])], axis=-1), {}, None
+        return concatenate([v, filled_like(dy[..., cache[0] :], 0)], axis=-1), {}, None
 
     def update_statistics(self, cache: Any) -> None:
         self.encoder.update_statistics(cache[1])

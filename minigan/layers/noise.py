@@ -1,6 +1,6 @@
 """Layers that draw random numbers in training, and do nothing in `predict`."""
 
-from ..backend import Array, Random, elementwise, shift
+from ..backend import Array, Random, elementwise, multiply, shift
 from .base import LinearMap, expect_shape, whole_number
 
 
@@ -32,10 +32,10 @@ class Dropout(_Draws):
 
     def forward(self, x: Array, rng: Random | None = None) -> tuple[Array, Array]:
         mask = _mask(self._given(rng).random(x.shape, dtype=x.dtype), rate=self.rate)
-        return x * mask, mask
+        return multiply(x, mask), mask
 
     def input_gradient(self, dy: Array, mask: Array) -> Array:
-        return dy * mask
+        return multiply(dy, mask)
 
     apply = input_gradient  # a diagonal matrix is its own transpose
 

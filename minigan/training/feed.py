@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from ..backend import Array, Random, backend_for, elementwise, increment, take, to_device
+from ..backend import (
+    Array,
+    Random,
+    backend_for,
+    elementwise,
+    increment,
+    mirror_half,
+    take,
+    to_device,
+)
 from ..data import Dataset
 from ..gan import GAN
 from ..recipes import Plan
@@ -59,8 +68,7 @@ class Feed:
         increment(self._cursor)
         real = take(self._arrays[0], rows)
         if self._plan.flip:
-            mirrored = rng.random((len(real), 1, 1, 1), dtype=np.float32) < 0.5
-            real = np.where(mirrored, real[:, :, ::-1], real)
+            real = mirror_half(real, rng.random(len(real), dtype=np.float32))
         if real.ndim == 4:
             real = _from_bytes(real)
         labels = take(self._arrays[1], rows) if len(self._arrays) > 1 else None

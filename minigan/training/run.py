@@ -132,7 +132,7 @@ class Run:
         chunk = min(max(CHUNK_VALUES // self.examples.samples[0].size, 1), 8192)
         for start in range(0, len(z), chunk):
             part = slice(start, start + chunk)
-            inputs = self._on_device(z[part], None if condition is None else condition[part])
+            inputs = self.on_device(z[part], None if condition is None else condition[part])
             samples[part] = to_host(generator.predict(*inputs))
         return samples
 
@@ -155,14 +155,12 @@ class Run:
                 for layer in network.walk():
                     if isinstance(layer, BatchNorm):
                         layer.momentum = i / (i + 1)  # a plain mean over the batches
-                inputs = self._on_device(
-                    self.latents(batch, seed=i), self.conditions(batch, seed=i)
-                )
+                inputs = self.on_device(self.latents(batch, seed=i), self.conditions(batch, seed=i))
                 network.update_statistics(network.forward(*inputs, rng=rng)[1])
             self._calibrated = key, network
         return self._calibrated[1]
 
-    def _on_device(self, z: Array, condition: Array | None) -> tuple[Array, Array | None]:
+    def on_device(self, z: Array, condition: Array | None) -> tuple[Array, Array | None]:
         device = self.gan.device
         z = to_device(z.astype(self.gan.dtype, copy=False), device)
         return z, None if condition is None else to_device(condition, device)
@@ -190,7 +188,7 @@ class Run:
             raise ValueError("Only pictures can be flipped, and the data is points.")
         if gan.conditional:  # the highest class, since later labels go unchecked on a GPU
             label = self.classes[-1] if self.classes else None
-        x, condition = self._on_device(
+        x, condition = self.on_device(
             self.latents(2), self.conditions(2, label=label) if gan.conditional else None
         )
         values = 0

@@ -1,6 +1,7 @@
 """The NumPy backend. `minigan.backend.gpu` offers the same names."""
 
 import math
+import platform
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..columns import col2im, im2col
 from .formulas import column_sums, run, run_on_lists, run_summed
-from .threads import in_blocks, training
+from .threads import in_blocks, thread_count, training
 
 __all__ = ["col2im", "im2col", "in_blocks", "run", "run_on_lists", "run_summed", "training", "xp"]
 
@@ -50,6 +51,16 @@ def shift(x: NDArray[Any], offsets: NDArray[Any], sign: int) -> NDArray[Any]:
     return moved
 
 
+def mirror_half(x: NDArray[Any], draws: NDArray[Any]) -> NDArray[Any]:
+    mirrored = x.copy()
+    mirrored[draws < 0.5] = x[draws < 0.5].take(np.arange(x.shape[2])[::-1], 2)
+    return mirrored
+
+
+def filled_like(x: NDArray[Any], value: float) -> NDArray[Any]:
+    return np.full(x.shape, value, x.dtype)
+
+
 def random_generator(seed: int, step: NDArray[Any]) -> np.random.Generator:
     return np.random.default_rng([seed, int(step)])
 
@@ -60,6 +71,10 @@ def replayed(step: Callable[[], Any]) -> Callable[[], Any]:
 
 def synchronize() -> None:
     """NumPy has finished by the time it returns."""
+
+
+def hardware() -> str:
+    return f"{platform.machine()} CPU, {thread_count()} threads"
 
 
 def free_bytes() -> float:

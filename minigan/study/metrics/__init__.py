@@ -1,0 +1,28 @@
+"""What a GAN has learnt, in numbers. Each score stands beside what real data scores."""
+
+from .digits import DigitScores, is_mnist, score_digits
+from .distances import frechet_distance, precision_recall, sliced_wasserstein
+from .evaluation import Evaluation, Score
+from .judge import read_digits
+from .parzen import mnist_parzen, parzen_log_likelihood
+from .pictures import patch_distance
+from .points import mode_coverage
+from .suite import evaluate, evaluate_samples
+
+__all__ = [
+    "DigitScores",
+    "Evaluation",
+    "Score",
+    "evaluate",
+    "evaluate_samples",
+    "frechet_distance",
+    "is_mnist",
+    "mnist_parzen",
+    "mode_coverage",
+    "parzen_log_likelihood",
+    "patch_distance",
+    "precision_recall",
+    "read_digits",
+    "score_digits",
+    "sliced_wasserstein",
+]

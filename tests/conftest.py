@@ -1,4 +1,5 @@
 import pytest
+import stand_in
 from hypothesis import HealthCheck, settings
 
 from minigan.backend import choose_device
@@ -9,7 +10,11 @@ settings.register_profile(
     database=None,
     deadline=None,
     max_examples=25,
-    suppress_health_check=[HealthCheck.too_slow, HealthCheck.differing_executors],
+    suppress_health_check=[
+        HealthCheck.too_slow,
+        HealthCheck.differing_executors,
+        HealthCheck.function_scoped_fixture,
+    ],
 )
 settings.register_profile("long", settings.get_profile("seeded"), max_examples=500)
 settings.load_profile("seeded")
@@ -23,7 +28,10 @@ def pytest_runtest_setup(item):
             pytest.skip(str(reason))
 
 
-@pytest.fixture(scope="session", params=["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
-def device(request):
-    """A test that takes this runs on the CPU, and on the GPU too where there is one."""
+@pytest.fixture(params=["cpu", "stand-in", pytest.param("gpu", marks=pytest.mark.gpu)])
+def device(request, monkeypatch):
+    """A test that takes this runs on the CPU, on a strict imitation of a GPU, and on a real one."""
+    if request.param == "stand-in":
+        monkeypatch.setattr("minigan.backend.devices.gpu", lambda: stand_in.BACKEND)
+        return "gpu"
     return request.param

@@ -113,9 +113,14 @@ class GAN:
         """Move everything to "cpu" or "gpu", in place."""
         for network in self.networks.values():
             network.to(device)
-        return self
+        return self._optimizers_follow()
 
     def astype(self, dtype: Any) -> Self:
         for network in self.networks.values():
             network.astype(dtype)
+        return self._optimizers_follow()
+
+    def _optimizers_follow(self) -> Self:
+        for optimizer in self.g_optimizer, self.d_optimizer:
+            optimizer.follow(self._weight)
         return self

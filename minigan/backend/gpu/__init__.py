@@ -13,8 +13,21 @@ from .products import matmul, tensor_cores
 from .random import Generator as random_generator
 
 __all__ = [
-    *("col2im", "concatenate", "filled_like", "im2col", "increment", "matmul", "random_generator"),
-    *("mirror_half", "replayed", "run", "run_on_lists", "run_summed", "shift", "take", "xp"),
+    "col2im",
+    "concatenate",
+    "filled_like",
+    "im2col",
+    "increment",
+    "matmul",
+    "mirror_half",
+    "random_generator",
+    "replayed",
+    "run",
+    "run_on_lists",
+    "run_summed",
+    "shift",
+    "take",
+    "xp",
 ]
 
 BLOCK_FLOATS = 1 << 27  # of columns at a time

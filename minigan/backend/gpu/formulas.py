@@ -172,7 +172,9 @@ def _partial_sums(*sums: Any) -> Any:
 def run_on_lists(program: Program, arrays: Sequence[Any]) -> None:
     offset, dtype = 0, arrays[0][0].dtype
     for start in range(0, len(arrays[0]), MOST_TENSORS):  # a kernel takes only so many arguments
-        arguments, writes, places, choose = {}, [], [], []
+        arguments: dict[str, Any] = {}
+        writes: list[Any] = []
+        places, choose = [], []
         for k, array in enumerate(arrays):
             own = {f"x{k}": array}
             if type(array) is list:

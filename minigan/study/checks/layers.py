@@ -2,7 +2,7 @@
 
 import copy
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -40,18 +40,17 @@ def check_gradients(
 
 def inputs_of_layers(
     network: Sequential, x: Array, condition: Array | None, seed: int = 0
-) -> list[tuple[str, Layer, Array]]:
+) -> Iterator[tuple[str, Layer, Array]]:
     """Each layer with its prefix and its input, but for exact zeros, which would all be kinks."""
-    device, rng, found = device_of(x), np.random.default_rng(seed), []
-    for prefix, layer, _, _ in network.links:
+    device, rng = device_of(x), np.random.default_rng(seed)
+    for index, (prefix, layer, _, _) in enumerate(network.links):
         given = to_host(x).copy()
-        if given.dtype.kind == "f" and found:
+        if given.dtype.kind == "f" and index:
             zeros = given == 0
             given[zeros] = rng.uniform(0.01, 0.1, zeros.sum())
-        found.append((prefix, layer, to_device(given, device)))
+        yield prefix, layer, to_device(given, device)
         alone = Sequential(copy.deepcopy(layer))
         x = alone.forward(x.copy(), condition, rng=same_draws(seed, device))[0]
-    return found
 
 
 def _prepared(

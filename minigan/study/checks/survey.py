@@ -1,0 +1,151 @@
+"""Many checks in one table: everything that is built in, or all of one recipe."""
+
+import copy
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ... import layers, losses
+from ...backend import Array, choose_device, to_device
+from ...gan import GAN, OBJECTIVES, Wasserstein
+from ...recipes import Recipe, build_gan, prepare
+from ...recipes.build import PENALTIES
+from .copies import SMALL_BATCH, as_float64
+from .differences import CheckResult
+from .layers import check_gradients, inputs_of_layers
+from .losses import check_loss, check_objective
+from .steps import check_steps
+
+Job = tuple[str, Callable[[], CheckResult]]
+
+
+@dataclass(frozen=True)
+class CheckTable:
+    """Each check's name, with its result or, if it failed, its diagnosis. Print it."""
+
+    rows: tuple[tuple[str, CheckResult | str], ...]
+
+    @property
+    def failures(self) -> dict[str, str]:
+        return {name: result for name, result in self.rows if isinstance(result, str)}
+
+    def __str__(self) -> str:
+        width = max(len(name) for name, _ in self.rows)
+        lines = [f"{'Check':<{width}}  Points  Skipped  Error  Result"]
+        for name, r in self.rows:
+            if isinstance(r, str):
+                lines.append(f"{name:<{width}}  {'':22}  FAILED")
+            else:
+                lines.append(f"{name:<{width}}  {r.checked:6}  {r.skipped:7}  {r.error:5.0e}  ok")
+        passed = len(self.rows) - len(self.failures)
+        verdict = f"{passed} of {len(self.rows)} checks passed. Skipped points are at kinks."
+        return "\n".join([*lines, "", *self.failures.values(), verdict])
+
+
+def check_builtins(*, device: str = "cpu") -> CheckTable:
+    """Check every layer, loss, objective and penalty of minigan's own."""
+    device, rng = choose_device(device), np.random.default_rng(0)
+    return _table([*_layers(rng, device), *_losses(rng, device), *_penalties(rng, device)])
+
+
+def check_recipe(
+    recipe: str | Recipe,
+    data: Any = None,
+    labels: Any = None,
+    *,
+    device: str = "cpu",
+    **changes: Any,
+) -> CheckTable:
+    """Check each layer of a recipe's networks, and the gradients that its two steps apply."""
+    device = choose_device(device)
+    settings, dataset = prepare(recipe, data, labels, stand_in=True, **changes)
+    gan, rng = build_gan(settings, dataset).to(device), np.random.default_rng(settings.seed)
+    batch = 2 if dataset.samples[0].size > 4096 else SMALL_BATCH
+    chosen = rng.choice(len(dataset), batch, replace=len(dataset) < batch)
+    real, condition = as_float64(dataset.floats(chosen), device), None
+    if gan.conditional and dataset.labels is not None:
+        condition = as_float64(dataset.labels[chosen], device)
+    z = to_device(rng.standard_normal((batch, gan.latent)), device)
+
+    def jobs() -> Iterator[Job]:
+        for player, network, x in ("G", gan.generator, z), ("D", gan.discriminator, real):
+            twin = copy.deepcopy(network).astype(np.float64)
+            for prefix, layer, given in inputs_of_layers(twin, x, condition):
+                name = f"{player} {prefix[:-1]:>2} {layer!r}"
+                yield name, partial(check_gradients, layer, given, condition, seed=settings.seed)
+        steps = partial(check_steps, gan, real, condition, seed=settings.seed)
+        yield "D's step", partial(steps, g_step=None)
+        yield "G's step", partial(steps, d_step=None)
+
+    return _table(jobs())
+
+
+def _table(jobs: Iterable[Job]) -> CheckTable:
+    rows: list[tuple[str, CheckResult | str]] = []
+    for name, check in jobs:
+        try:
+            rows.append((name, check()))
+        except AssertionError as failure:
+            rows.append((name, str(failure)))
+    return CheckTable(tuple(rows))
+
+
+def _layers(rng: np.random.Generator, device: str) -> Iterator[Job]:
+    vectors, pictures = rng.standard_normal((3, 4)), rng.standard_normal((3, 5, 4, 2))
+    labels = np.array([2, 0, 2])
+    cases: list[tuple[layers.Layer, Array]] = [
+        (layers.Dense(4, 3, rng=rng), vectors),
+        (layers.Conv2D(2, 3, (2, 3), stride=2, rng=rng), pictures),
+        (layers.Conv2D(2, 3, 4, rng=rng), pictures),
+        (layers.ConvTranspose2D(2, 3, 4, stride=2, rng=rng), pictures),
+        (layers.SpectralNorm(layers.Dense(4, 3, rng=rng)), vectors),
+        (layers.Embedding(3, 4, rng=rng), labels),
+        (layers.Join(layers.OneHot(3)), vectors),
+        (layers.Join(layers.Embedding(3, 2, rng=rng)), pictures),
+        (layers.BatchNorm(2), pictures),
+        (layers.Rescale(scale=[2, -0.5], subtract=1, add=3), pictures),
+        (layers.ReLU(), vectors),
+        (layers.LeakyReLU(), vectors),
+        (layers.Tanh(), vectors),
+        (layers.Sigmoid(), vectors),
+        (layers.Dropout(), vectors),
+        (layers.GaussianNoise(0.1), vectors),
+        (layers.RandomShift(2), pictures),
+        (layers.Flatten(), pictures),
+        (layers.Reshape(2, 2), vectors),
+        (layers.Upsample2D(), pictures),
+    ]
+    for layer, x in cases:
+        name = f"Join({layer.encoder.layers[0]})" if isinstance(layer, layers.Join) else repr(layer)
+        yield name, partial(check_gradients, layer.to(device), to_device(x, device), labels)
+
+
+def _losses(rng: np.random.Generator, device: str) -> Iterator[Job]:
+    real, fake = to_device(2 * rng.standard_normal((2, 8, 1)), device)
+    probabilities, targets = to_device(rng.uniform(0.05, 0.95, (2, 8, 1)), device)
+    labels = to_device(np.array([1, 3]), device)
+    cases: list[tuple[Any, Array, Any]] = [
+        (losses.bce_with_logits, real, targets),
+        (losses.bce, probabilities, targets),
+        (losses.squared_error, real, targets),
+        (losses.hinge, real, 1.0),
+        (losses.softmax_cross_entropy, real.reshape(2, 4), labels),
+    ]
+    for loss, x, wanted in cases:
+        yield f"loss {loss.__name__}", partial(check_loss, loss, x, wanted)
+    for name, objective in OBJECTIVES.items():
+        yield f"objective {name}", partial(check_objective, objective(), real, fake)
+
+
+def _penalties(rng: np.random.Generator, device: str) -> Iterator[Job]:
+    def network(outputs: int) -> layers.Sequential:
+        first, last = layers.Dense(2, 4, rng=rng), layers.Dense(4, outputs, rng=rng)
+        return layers.Sequential(first, layers.Tanh(), last)
+
+    for name, penalty in PENALTIES.items():
+        gan = GAN(network(2), network(1), latent=2, objective=Wasserstein(), penalty=penalty(1.0))
+        real = rng.standard_normal((4, 2))
+        yield f"both steps with {name}", partial(check_steps, gan.to(device), real)

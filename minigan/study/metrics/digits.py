@@ -15,7 +15,6 @@ from .judge import DIGIT_SHAPE, Reading, read_digits
 from .points import add_precision_recall
 
 REFERENCE_SIZE = 10_000
-LEAST_CLASS_SHARE = 0.4  # of the real data's share
 LEAST_OBEDIENCE = 0.8  # in any class
 
 
@@ -50,10 +49,12 @@ def digit_shares(digits: NDArray[Any]) -> NDArray[Any]:
     return np.bincount(digits, minlength=10) / len(digits)
 
 
-def rare_digits(shares: NDArray[Any], expected: NDArray[Any], count: int) -> list[int]:
-    """The digits that are far rarer among `count` samples than chance could explain."""
+def rare_digits(
+    shares: NDArray[Any], expected: NDArray[Any], count: int, *, least: float = 0.4
+) -> list[int]:
+    """The digits with under `least` of their expected share, where chance can't explain it."""
     unlucky = expected - 4 * np.sqrt(expected / count)
-    rare = shares < np.minimum(LEAST_CLASS_SHARE * expected, unlucky)
+    rare = shares < np.minimum(least * expected, unlucky)
     return np.flatnonzero(rare & (expected > 0.02)).tolist()  # less may be the judge's slips
 
 

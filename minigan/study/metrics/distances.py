@@ -22,6 +22,12 @@ def as_rows(samples: NDArray[Any]) -> NDArray[Any]:
     return as_floats(samples).reshape(len(samples), -1)
 
 
+def standardized(points: NDArray[Any], like: NDArray[Any]) -> NDArray[Any]:
+    """In stds from the mean of `like`, so that no column's units drown the others."""
+    mean, std = like.mean(axis=0, dtype=float), like.std(axis=0, dtype=float)
+    return (points - mean) / np.where(std > 0, std, 1)
+
+
 def squared_distances(a: NDArray[Any], b: NDArray[Any]) -> Iterator[tuple[slice, NDArray[Any]]]:
     """For each block of `b`: its slice, and the (len(a), block) squared distances to it."""
     a = as_rows(a)

@@ -49,8 +49,8 @@ class Evaluation:
         rows = [(f"{self.samples:,} samples", "generated", "real data"), *self.rows()]
         width, lines = max(len(title) for title, _, _ in rows), []
         for title, generated, real in rows:
-            if max(len(generated), len(real)) <= 16:
-                lines.append(f"{title:{width}}  {generated:>16}  {real:>16}")
+            if max(len(generated), len(real)) <= 18:
+                lines.append(f"{title:{width}}  {generated:>18}  {real:>18}")
             else:
                 lines += [title, f"  generated  {generated}", f"  real data  {real}"]
         remarks = [f"Flag ({name}): {text}" for name, text in self.flags.items()] or ["No flags."]

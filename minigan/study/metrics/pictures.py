@@ -15,6 +15,7 @@ from .points import add_diversity
 PATCH, PATCHES = 7, 32_768
 MOST_COMPARED, MOST_SEARCHED = 2000, 500
 COPY_RATIO = 1 / 3  # a copy is this much nearer to one training picture than to any other
+REPEAT_RATIO = 1 / 4  # samples repeat when they are this much nearer to each other than real ones
 SHEET_ROWS, SHEET_NEIGHBOURS = 12, 3
 
 
@@ -39,7 +40,7 @@ def add_picture_scores(
     add_diversity(result, fake, real)
     apart, real_apart = (sibling_distance(x[:MOST_SEARCHED]) for x in (fake, real))
     result.scores["nearest_sample"] = Score("Difference to the nearest sample", apart, real_apart)
-    if apart < real_apart / 4:
+    if apart < REPEAT_RATIO * real_apart:
         result.flags["repeats"] = "The generator draws the same few pictures again and again."
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...data import Toy
-from .distances import nearest, precision_recall, sliced_wasserstein, spread
+from .distances import nearest, precision_recall, sliced_wasserstein, spread, standardized
 from .evaluation import Evaluation, Score
 
 LEAST_FAIR_SHARE = 0.2
@@ -36,7 +36,7 @@ def add_toy_scores(result: Evaluation, fake: NDArray[Any], toy: Toy) -> None:
         "within_3_sigma": Score("Within 3 sigma of a mode", close, real_close, ".1%"),
     }
     if covered < real_covered:
-        result.flags["missing-modes"] = f"The samples cover {covered} of the {modes} modes."
+        result.flags["missing-modes"] = f"Modes covered: only {covered} of {modes}."
     if close < real_close / 2:
         result.flags["unrealistic"] = f"Only {close:.0%} of the samples are near a mode."
     add_diversity(result, fake, real)
@@ -46,11 +46,9 @@ def add_point_scores(
     result: Evaluation, fake: NDArray[Any], real: NDArray[Any], reference: NDArray[Any]
 ) -> None:
     _add_moments(result, fake, real)
-    # In the data's own units, the column with the largest numbers would drown the others.
-    mean, std = reference.mean(axis=0, dtype=float), reference.std(axis=0, dtype=float)
-    fake, real, reference = (
-        (x[: len(real)] - mean) / np.where(std > 0, std, 1) for x in (fake, real, reference)
-    )
+    fake, real, reference = [
+        standardized(x[: len(real)], reference) for x in (fake, real, reference)
+    ]
     distance, real_distance = (sliced_wasserstein(x, reference) for x in (fake, real))
     title = "Sliced Wasserstein distance, in stds"
     result.scores["distance"] = Score(title, distance, real_distance)

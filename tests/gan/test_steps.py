@@ -121,3 +121,13 @@ def test_the_average_has_a_half_life_of_a_twentieth_of_the_run(start, device):
             expected[name] = keep * expected[name] + (1 - keep) * w
     for name, w in gan.average.params.items():
         assert_close(w, expected[name], 1e-10)
+
+
+def test_each_fake_gets_its_real_partners_label_however_unbalanced():
+    gan, labels = dense_gan(conditional=True).astype(np.float64), np.array([1, 1, 1, 1, 0, 1])
+    real, z = normal(6, 2), normal(6, 2, seed=1)
+    G, D = gan.generator, gan.discriminator
+    expected = D.predict(real, labels), D.predict(G.predict(z, labels), labels)
+    step = mg.discriminator_step(gan, real, z, labels)
+    assert_close(step.real_logits, expected[0])
+    assert_close(step.fake_logits, expected[1])

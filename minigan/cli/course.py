@@ -1,0 +1,123 @@
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .options import PATH
+
+folder_argument = click.argument("folder", metavar="DIR", type=PATH)
+only_option = click.option(
+    "--only", multiple=True, help="An assignment's number or an exercise's name. May be repeated."
+)
+jobs_option = click.option(
+    "--jobs", type=click.IntRange(1, 64), default=2, show_default=True, help="Exercises at a time."
+)
+
+
+def course_option(*, required: bool = False) -> Callable[[Any], Any]:
+    meaning = "The teacher's copy, whose course.toml sets the exercises, points and seed."
+    return click.option("--course", "teacher", type=PATH, required=required, help=meaning)
+
+
+@click.group("course")
+def command() -> None:
+    """Hand out, do and mark coursework."""
+
+
+@command.command()
+@folder_argument
+@click.option("--solutions", is_flag=True, help="Write the teacher's copy.")
+@click.option("--student", metavar="ID", help="Plant this student's bugs at once.")
+@course_option()
+@only_option
+def new(
+    folder: Path, solutions: bool, student: str | None, teacher: Path | None, only: tuple[str, ...]
+) -> None:
+    """Write a folder of exercises, with its handout."""
+    from ..course import Course, load_course, new_course
+
+    course = (load_course(teacher) if teacher else Course()).only(*only)
+    new_course(folder, course, solutions=solutions, student=student)
+    if solutions:
+        click.echo(f"Wrote the teacher's copy. Choose exercises in {folder / 'course.toml'}")
+    else:
+        click.echo(f"Wrote the exercises. Start with {folder / 'HANDOUT.md'}")
+
+
+@command.command()
+@folder_argument
+@click.option("--student", metavar="ID", required=True, help="Your student ID.")
+def plant(folder: Path, student: str) -> None:
+    """Get your own version of the find-the-bug tasks."""
+    from .. import course
+
+    for path in course.plant(folder, student):
+        click.echo(f"Wrote {path}")
+
+
+@command.command()
+@folder_argument
+@course_option()
+@only_option
+@click.option("--json", "results", type=PATH, help="Also write Gradescope's results.json here.")
+@jobs_option
+def grade(
+    folder: Path, teacher: Path | None, only: tuple[str, ...], results: Path | None, jobs: int
+) -> None:
+    """Mark one folder or zip. This runs its code, and is not a sandbox."""
+    from ..course import grader, load_course
+
+    course = load_course(teacher) if teacher else grader.practice_course(folder)
+    marks = grader.grade(folder, course.only(*only), jobs=jobs)
+    click.echo(marks)
+    if not teacher:
+        click.echo("These are practice marks. Teachers: give --course to mark by your settings.")
+    if results:
+        results.parent.mkdir(parents=True, exist_ok=True)
+        results.write_text(json.dumps(marks.as_gradescope(), indent=2) + "\n", encoding="utf-8")
+
+
+@command.command("grade-class")
+@folder_argument
+@course_option(required=True)
+@only_option
+@click.option("--out", type=PATH, default="marks", show_default=True, help="A new folder.")
+@jobs_option
+def grade_class(folder: Path, teacher: Path, only: tuple[str, ...], out: Path, jobs: int) -> None:
+    """Mark a folder of submissions. This runs their code, and is not a sandbox."""
+    from .. import course
+
+    results = course.grade_class(folder, course.load_course(teacher).only(*only), out, jobs=jobs)
+    click.echo(f"Marked {len(results)}. See {out / 'marks.csv'} and {out / 'feedback'}")
+
+
+@command.command()
+@click.argument("path", metavar="FILE.zip", type=PATH)
+@course_option(required=True)
+@only_option
+def export(path: Path, teacher: Path, only: tuple[str, ...]) -> None:
+    """Write an autograder for Gradescope."""
+    from ..course import export_gradescope, load_course
+
+    export_gradescope(path, load_course(teacher).only(*only))
+    click.echo(f"Wrote {path}. It holds the solutions and your seed: keep it from students.")
+
+
+@command.command()
+@folder_argument
+@click.option("--steps", type=click.IntRange(1), help="[default: 6,000]")
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
+@click.option("--out", type=PATH, help="The picture.  [default: DIR/digits.png]")
+def train(folder: Path, steps: int | None, seed: int, out: Path | None) -> None:
+    """Train a GAN that draws digits, on your own layers and steps."""
+    from ..course import reward
+
+    out = out or folder / "digits.png"
+    click.echo(f"Checking your code, then training. {out} is redrawn as it learns.")
+    reward.train_on_own_code(folder, out, steps=steps or reward.STEPS, seed=seed)
+    click.echo(f"Your code drew {out}")
+    if sys.stdout.isatty():
+        click.launch(str(out))

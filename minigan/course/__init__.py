@@ -1,0 +1,23 @@
+"""Coursework: exercises to hand out, and their marking."""
+
+from .classes import grade_class
+from .exercises.ring import try_ring
+from .folders import new_course, plant
+from .grader import grade
+from .gradescope import export_gradescope
+from .marks import Marks
+from .reward import train_on_own_code
+from .settings import Course, load_course
+
+__all__ = [
+    "Course",
+    "Marks",
+    "export_gradescope",
+    "grade",
+    "grade_class",
+    "load_course",
+    "new_course",
+    "plant",
+    "train_on_own_code",
+    "try_ring",
+]

@@ -1,0 +1,147 @@
+"""Assignment 3: layers for pictures."""
+
+from collections.abc import Iterator
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from ... import layers
+from ...backend import Array, Pair, Window
+from .. import lent
+from ..exercise import Case, Exercise, Results, both_passes, numbers, sizes
+
+Geometry = tuple[tuple[int, ...], dict[str, Pair], Pair, str]
+
+
+def _geometries(rng: np.random.Generator) -> Iterator[Geometry]:
+    """The pictures' shape, the window, the number of its positions, and a hint."""
+    h, w = rng.permutation([int(rng.choice([5, 7])), int(rng.choice([6, 8]))]).tolist()
+    n, c = rng.permutation([2, 3]).tolist()
+    for shape, kernel, stride, padding, hint in [
+        ((1, 2, 2, 1), (2, 2), (1, 1), (0, 0), "There is one patch here. Check its order."),
+        ((1, 4, 4, 1), (2, 2), (2, 2), (0, 0), "One patch works. Where do the others start?"),
+        ((1, 3, 3, 1), (2, 2), (1, 1), (0, 0), "Patches overlap here: a pixel is in several."),
+        ((1, 2, 2, 2), (2, 2), (1, 1), (0, 0), "One channel works. Channels vary fastest."),
+        ((1, 2, 2, 1), (3, 3), (1, 1), (1, 1), "This is the first case with padding."),
+        ((1, 2, 3, 1), (2, 2), (1, 1), (0, 0), "Squares work. Are height and width swapped?"),
+        ((1, 4, 4, 1), (2, 3), (2, 1), (0, 1), "The pairs are (vertical, horizontal). Swapped?"),
+        ((2, 3, 3, 1), (2, 2), (1, 1), (0, 0), "One picture works, but two don't."),
+        ((1, 6, 6, 1), (2, 2), (3, 3), (0, 0), "The stride skips some pixels here."),
+        ((n, h, w, c), (3, 2), (1, 2), (1, 0), "All sizes differ here."),
+        ((n, w, h, c), (4, 4), (2, 2), (1, 1), "The last rows or columns may not fill a patch."),
+    ]:
+        positions = Window.over(shape[1:3], kernel, stride, padding).positions
+        yield shape, {"kernel": kernel, "stride": stride, "padding": padding}, positions, hint
+
+
+def _im2col_cases(rng: np.random.Generator) -> Iterator[Case]:
+    for shape, window, _, hint in _geometries(rng):
+        yield Case({"x": numbers(rng, *shape)} | window, hint)
+
+
+def _col2im_cases(rng: np.random.Generator) -> Iterator[Case]:
+    for shape, window, (down, across), hint in _geometries(rng):
+        kh, kw = window["kernel"]
+        columns = numbers(rng, shape[0] * down * across, kh * kw * shape[3])
+        yield Case({"columns": columns, "shape": shape} | window, hint)
+
+
+def _level(shape: tuple[int, ...], kernel: Pair, stride: Pair, padding: Pair) -> str:
+    """These functions have one result, so partial credit goes by the kind of case."""
+    if any(a != b for a, b in (shape[1:3], kernel, stride, padding)):
+        return "when height and width differ"
+    return "on padded squares" if any(padding) else "on squares"
+
+
+def _run_im2col(module: Any, x: Array, **window: Pair) -> Results:
+    yield f"the matrix {_level(x.shape, **window)}", module.im2col(x, *window.values())
+
+
+def _run_col2im(module: Any, columns: Array, shape: tuple[int, ...], **window: Pair) -> Results:
+    yield f"the picture {_level(shape, **window)}", module.col2im(columns, shape, *window.values())
+
+
+def _conv_cases(rng: np.random.Generator, *, transposed: bool) -> Iterator[Case]:
+    for (n, *size, c), window, positions, hint in _geometries(rng):
+        filters = 1 if c == 1 else c + 2
+        if transposed:
+            axes = zip(positions, *window.values(), strict=True)
+            size = [(count - 1) * s + k - 2 * p for count, k, s, p in axes]
+        big, small = numbers(rng, n, *size, c), numbers(rng, n, *positions, filters)
+        x, dy = (small, big) if transposed else (big, small)
+        W, b = numbers(rng, *window["kernel"], c, filters), numbers(rng, dy.shape[3])
+        yield Case({"x": x, "W": W, "b": b, "dy": dy} | window, hint)
+
+
+def _run_conv(
+    module: Any, x: Array, W: Array, b: Array, dy: Array, *, layer: str, **window: Pair
+) -> Results:
+    made = getattr(module, layer)(x.shape[3], len(b), *window.values())
+    return both_passes(made, x, dy, W=W, b=b)
+
+
+def _batchnorm_cases(rng: np.random.Generator) -> Iterator[Case]:
+    for shape, eps, hint in [
+        ((3, 1), 1e-5, ""),
+        ((4, 2), 1e-5, "One channel works. Each channel has statistics of its own."),
+        ((3, 1), 0.5, "eps is large here. Is it under the root, in both passes?"),
+        (sizes(rng, 4), 1e-5, "Rows work, but pictures don't. How many values has a channel?"),
+    ]:
+        values = {"x": numbers(rng, *shape), "dy": numbers(rng, *shape), "eps": eps}
+        yield Case(values | {name: numbers(rng, shape[-1]) for name in ("gamma", "beta")}, hint)
+
+
+def _run_batchnorm(module: Any, x: Array, dy: Array, eps: float, **params: Array) -> Results:
+    layer = module.BatchNorm(x.shape[-1], eps=eps)
+    return both_passes(layer, x, dy, gamma=params["gamma"], beta=params["beta"])
+
+
+def _by_position(layer: Any) -> Any:
+    def make(
+        inputs: int, outputs: int, kernel: Pair, stride: Pair, padding: Pair, **rest: Any
+    ) -> Any:
+        return layer(inputs, outputs, kernel, stride=stride, padding=padding, **rest)
+
+    return make
+
+
+LIBRARY = SimpleNamespace(
+    im2col=lent.im2col,
+    col2im=lent.col2im,
+    Conv2D=_by_position(layers.Conv2D),
+    ConvTranspose2D=_by_position(layers.ConvTranspose2D),
+    BatchNorm=layers.BatchNorm,
+)
+_exercise = partial(Exercise, assignment=3, reference=LIBRARY)
+
+EXERCISES = [
+    _exercise(name="im2col", points=3, cases=_im2col_cases, run=_run_im2col),
+    _exercise(name="col2im", points=3, cases=_col2im_cases, run=_run_col2im),
+    _exercise(
+        name="conv",
+        points=5,
+        cases=partial(_conv_cases, transposed=False),
+        run=partial(_run_conv, layer="Conv2D"),
+        needs=("a3_im2col", "a3_col2im"),
+    ),
+    _exercise(
+        name="conv_transpose",
+        points=4,
+        cases=partial(_conv_cases, transposed=True),
+        run=partial(_run_conv, layer="ConvTranspose2D"),
+        needs=("a3_im2col", "a3_col2im"),
+    ),
+    _exercise(
+        name="batchnorm",
+        points=6,
+        cases=_batchnorm_cases,
+        run=_run_batchnorm,
+        hints={
+            "y": "The variance divides by the number of values, not by one less.",
+            "dx": "x reaches y three ways: directly, through the mean and through the variance. "
+            "With all three, each channel of dx sums to 0.",
+        },
+    ),
+]

@@ -1,0 +1,162 @@
+"""Assignment 4: keeping the discriminator gentle."""
+
+from collections.abc import Iterator
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from ...backend import Array
+from ...gan import gradient_penalty
+from ...layers import Dense, LeakyReLU, Sequential, SpectralNorm, Tanh
+from .. import lent
+from ..exercise import Case, Exercise, Results, numbers, returned, sizes
+from .basics import NETWORKS, in_a_row, tiny_network
+
+
+def _slope_cases(rng: np.random.Generator) -> Iterator[Case]:
+    for shape, hint in ((1, 1), ""), (sizes(rng, 2), "No mean is taken here, so there is no 1/N."):
+        yield Case({"x": numbers(rng, *shape), "seed": int(rng.integers(1000))}, hint)
+    for g, target, hint in [
+        (numbers(rng, 1, 2), 0.0, ""),
+        (numbers(rng, 2, 2), 0.0, "Each sample has a length of its own, and P is a mean."),
+        (numbers(rng, 2, 3), 1.0, "A target of 0 works. What is the gradient of a length?"),
+        (numbers(rng, *sizes(rng, 4)), 1.0, "A picture's length is over all its three axes."),
+        (numbers(rng, 2, 2) * [[0], [1]], 1.0, "One sample's slope is 0 here."),
+    ]:
+        yield Case({"g": g, "target": target}, hint)
+
+
+def _run_slope(
+    module: Any, x: Array = None, seed: int = 0, g: Array = None, target: float = 0
+) -> Results:
+    if g is None:
+        yield "the slope", module.slope(Sequential(*tiny_network((x.shape[1], 4, 1), seed)), x)
+    else:
+        names = "P", "dP/dg"
+        yield from zip(names, returned(module.slope_penalty(g, target), *names), strict=True)
+
+
+def _double_cases(rng: np.random.Generator) -> Iterator[Case]:
+    for n, i, o in (1, 1, 1), (2, 2, 2), sizes(rng, 3):
+        yield Case({"v": numbers(rng, n, i), "dy": numbers(rng, n, o), "W": numbers(rng, i, o)})
+        yield Case({name: numbers(rng, n, i) for name in ("v", "dy", "x")})
+
+
+def _run_double(module: Any, v: Array, dy: Array, W: Array = None, x: Array = None) -> Results:
+    if x is None:
+        given, names = module.dense_double_backward(v, dy, W), ("dense dP/d(dy)", "dP/dW")
+    else:
+        given, names = module.tanh_double_backward(v, dy, x), ("tanh dP/d(dy)", "dP/dx")
+    yield from zip(names, returned(given, *names), strict=True)
+
+
+def _penalty_cases(rng: np.random.Generator) -> Iterator[Case]:
+    for widths, activation, target, hint in [
+        ((2, 1), "LeakyReLU", 0.0, ""),
+        ((2, 3, 1), "LeakyReLU", 0.0, "Each layer needs the dy that it was given in sweep 2."),
+        ((1, 1, 1), "Tanh", 0.0, "Tanh is curved, so sweep 4 is not zero."),
+        ((*sizes(rng, 3), 1), "Tanh", 1.0, "Sweep 4 adds to the gradients of sweep 3."),
+        ((*sizes(rng, 3), 1), "LeakyReLU", 1.0, ""),
+    ]:
+        values = {"widths": widths, "activation": activation, "seed": int(rng.integers(1000))}
+        yield Case(values | {"x": numbers(rng, 3, widths[0]), "target": target}, hint)
+
+
+def _run_penalty(
+    module: Any, widths: tuple[int, ...], activation: str, seed: int, x: Array, target: float
+) -> Results:
+    chain = tiny_network(widths, seed, Tanh if activation == "Tanh" else LeakyReLU)
+    penalty, grads = returned(module.gradient_penalty(list(chain), x, target), "P", "grads")
+    yield "P", penalty
+    yield f"grads with {activation}", in_a_row(grads, Sequential(*chain).params)
+
+
+def _spectral_cases(rng: np.random.Generator) -> Iterator[Case]:
+    for rows, columns in (2, 2), sizes(rng, 2), sizes(rng, 2):
+        W, start = numbers(rng, rows, columns), rng.normal(size=columns)
+        u, v = _power_iteration(W, start)
+        yield Case({"W": W, "v": start / np.linalg.norm(start)})
+        yield Case({"W": W, "u": u, "v": v})
+        yield Case({"W": W, "u": u, "v": v, "dnormalized": numbers(rng, rows, columns)})
+
+
+def _run_spectral(
+    module: Any, W: Array, v: Array, u: Array = None, dnormalized: Array = None
+) -> Results:
+    if u is None:
+        yield from zip("uv", returned(module.power_iteration(W, v), "u", "v"), strict=True)
+    elif dnormalized is None:
+        yield "W / sigma", module.normalize(W, u, v)
+    else:
+        yield "dW", module.normalize_backward(dnormalized, W, u, v)
+
+
+def _dense(W: Array) -> Dense:
+    layer = Dense(*W.shape).astype(np.float64)
+    layer.W = W
+    return layer
+
+
+def _spectral(W: Array, u: Array, v: Array) -> SpectralNorm:
+    layer = SpectralNorm(_dense(W))
+    layer.u[:, 0], layer.v[:, 0] = u, v
+    return layer
+
+
+def _power_iteration(W: Array, v: Array) -> tuple[Array, Array]:
+    layer = _spectral(W, 0, v)
+    layer.update_statistics(None)
+    return layer.u[:, 0], layer.v[:, 0]
+
+
+def _normalize_backward(dnormalized: Array, W: Array, u: Array, v: Array) -> Array:
+    layer = _spectral(W, u, v)  # on the identity matrix, a dense layer gives its own weights
+    return layer.backward(dnormalized, layer.forward(np.eye(len(W)))[1])[1]["W"]
+
+
+def _dense_double_backward(v: Array, dy: Array, W: Array) -> tuple[Array, Array]:
+    passed, grads, _ = _dense(W).double_backward(v, dy, None)
+    return passed, grads["W"]
+
+
+LIBRARY = SimpleNamespace(
+    slope=lambda D, x: D.backward(np.ones((len(x), 1)), D.forward(x)[1])[0],
+    slope_penalty=lent.slope_penalty,
+    dense_double_backward=_dense_double_backward,
+    tanh_double_backward=lambda v, dy, x: Tanh().double_backward(v, dy, Tanh().forward(x)[1])[::2],
+    gradient_penalty=lambda chain, x, target: gradient_penalty(
+        Sequential(*chain), x, target=target
+    ),
+    power_iteration=_power_iteration,
+    normalize=lambda W, u, v: _spectral(W, u, v).predict(np.eye(len(W))),
+    normalize_backward=_normalize_backward,
+)
+_exercise = partial(Exercise, assignment=4, reference=LIBRARY)
+
+EXERCISES = [
+    _exercise(name="slope", points=3, cases=_slope_cases, run=_run_slope, may_call=NETWORKS),
+    _exercise(
+        name="double_backward",
+        points=4,
+        cases=_double_cases,
+        run=_run_double,
+        hints={"dP/dx": "x enters dx only through f'(x), so you need f''(x), and both v and dy."},
+    ),
+    _exercise(
+        name="penalty",
+        points=6,
+        cases=_penalty_cases,
+        run=_run_penalty,
+        may_call=NETWORKS,
+        needs=("a4_slope",),
+    ),
+    _exercise(
+        name="spectral_norm",
+        points=4,
+        cases=_spectral_cases,
+        run=_run_spectral,
+        hints={"v": "v comes from the new u.", "dW": "W is in both the numerator and sigma."},
+    ),
+]

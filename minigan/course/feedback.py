@@ -1,0 +1,78 @@
+"""From a student's results to a share of the points, and feedback short of the answer."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..backend import Array
+from ..study.checks import likely_slip
+from .exercise import Answer, Case, Verdict, matches, tolerance
+
+MOST_SHOWN = 18  # values of an array, beyond which only its shape is shown
+LEFT_BY_BROKEN_RULE = 0.5
+
+
+def compare(
+    cases: list[Case],
+    answers: list[Answer],
+    expected: list[dict[str, Any]],
+    hints: Mapping[str, str],
+) -> Verdict:
+    """Each named result earns an equal share, if it is right in every case that has it."""
+    first_failures: dict[str, int] = {}
+    for index, (answer, wanted) in enumerate(zip(answers, expected, strict=True)):
+        for name, value in wanted.items():
+            if not matches(answer.results.get(name), value):
+                first_failures.setdefault(name, index)
+    names = list(dict.fromkeys(name for wanted in expected for name in wanted))
+    right = [name for name in names if name not in first_failures]
+
+    lines = [f"Right: {', '.join(right)}."] if right and first_failures else []
+    for index in sorted(set(first_failures.values())):
+        case, answer = cases[index], answers[index]
+        failed = [name for name, first in first_failures.items() if first == index]
+        if answer.error.startswith("Not written yet") and not answer.results.keys() & set(failed):
+            lines += [answer.error] * (answer.error not in lines)
+            continue
+        lines.append(f"Wrong: {', '.join(failed)}. The smallest case that fails:")
+        lines += [_show(name, value) for name, value in case.values.items() if name != "seed"]
+        for name in failed:
+            if name in answer.results or not answer.error:
+                lines += _difference(
+                    name, answer.results.get(name, "missing"), expected[index][name]
+                )
+                lines += [f"  Hint: {hints[name]}"] if name in hints else []
+        lines += [f"  {answer.error}"] if answer.error else []
+        lines += [f"  Hint: {case.hint}"] if case.hint else []
+
+    broken = [rule for answer in answers for rule in answer.broken_rules]
+    if not first_failures:  # an error after the last result
+        broken += [answer.error for answer in answers if answer.error]
+    lines += [f"{rule} This halves the mark." if right else rule for rule in dict.fromkeys(broken)]
+    return Verdict(len(right) / len(names) * (LEFT_BY_BROKEN_RULE if broken else 1), lines)
+
+
+def _show(name: str, value: Any) -> str:
+    if not isinstance(value, np.ndarray):
+        return f"    {name} = {value}"
+    if value.size > MOST_SHOWN:
+        return f"    {name} has shape {value.shape}"
+    return f"    {name} = {np.round(value, 4).tolist()}"
+
+
+def _difference(name: str, got: Any, expected: Array) -> list[str]:
+    if not isinstance(got, np.ndarray):
+        return [f"  {name} is {got}."]
+    got = got.reshape(()) if expected.ndim == 0 and got.size == 1 else got
+    if got.shape != expected.shape:
+        line = f"{name} has shape {got.shape}, and should have {expected.shape}."
+    else:
+        with np.errstate(all="ignore"):
+            wrong = ~(abs(got - expected) <= tolerance(expected))
+        at = tuple(np.argwhere(wrong)[0].tolist())
+        place = f" at {list(at)}" if got.size > 1 else ""
+        line = f"{name}{place} is {got[at]:.7g}, and should be {float(expected[at]):.7g}."
+    with np.errstate(all="ignore"):
+        slip = likely_slip(got, expected)
+    return [f"  {line} {slip or ''}".rstrip()]

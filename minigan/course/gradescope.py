@@ -1,0 +1,37 @@
+"""The autograder zip that Gradescope builds its image from."""
+
+import importlib.metadata
+import zipfile
+from pathlib import Path
+
+from ..training import atomic_write
+from .exercises.own import Own
+from .markup import HERE
+from .settings import FILE, OWN, Course
+
+
+def export_gradescope(path: str | Path, course: Course) -> None:
+    """Write the two scripts, the course, and this copy of minigan without its data sets."""
+    path, package = Path(path), HERE.parent
+    if path.suffix.lower() != ".zip":
+        raise ValueError(f"The autograder's name must end in .zip, and {path} does not.")
+    installed = importlib.metadata.distribution("minigan")
+    needed = [line for line in installed.requires or () if "extra ==" not in line]
+    scripts = {p.name: p.read_text(encoding="utf-8") for p in sorted((HERE / "scripts").iterdir())}
+    texts = {
+        "requirements.txt": "\n".join(needed) + "\n",
+        "LICENSE": installed.read_text("licenses/LICENSE") or "",
+        f"course/{FILE}": course.as_toml(),
+        **{f"course/{OWN}/{e.file}": e.source for e in course.exercises if isinstance(e, Own)},
+    }
+    for file in sorted(package.rglob("*.py")):
+        texts[file.relative_to(package.parent).as_posix()] = file.read_text(encoding="utf-8")
+    for name in (name for name, text in texts.items() if name.startswith("course/") and not text):
+        raise ValueError(f"The source of {name} is missing: export from the teacher's copy.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic_write(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+        for name, text in (scripts | texts).items():
+            entry = zipfile.ZipInfo(name)
+            entry.create_system = 3  # Unix, or the permissions would be lost from Windows
+            entry.external_attr = (0o100755 if name in scripts else 0o100644) << 16
+            archive.writestr(entry, text, zipfile.ZIP_DEFLATED)

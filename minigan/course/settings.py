@@ -1,0 +1,108 @@
+"""course.toml: which exercises count, for how much, and how they are marked."""
+
+import tomllib
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from ..recipes.settings import suggestion
+from .exercise import Exercise
+from .exercises import EXERCISES
+from .exercises.own import load_own
+
+FILE = "course.toml"
+OWN = "own"
+PRACTICE_SEED = 0
+MOST_BYTES = 2**16
+RANGES = {"seed": (0, 2**63 - 1), "seconds": (1, 600), "megabytes": (32, 16384)}
+VISIBILITIES = ("visible", "after_due_date", "after_published", "hidden")
+
+
+@dataclass(frozen=True)
+class Course:
+    exercises: tuple[Exercise, ...] = tuple(EXERCISES.values())
+    seed: int = PRACTICE_SEED
+    seconds: int = 5
+    megabytes: int = 256
+    visibility: str = "visible"
+
+    def only(self, *wanted: str | int) -> Self:
+        """Keep these assignments, by number, and exercises, by name. With none, keep them all."""
+        known = [str(key) for e in self.exercises for key in (e.assignment, e.name)]
+        names = [str(word).removesuffix(".py") for word in wanted]
+        for name in names:
+            if name not in known + [e.file.removesuffix(".py") for e in self.exercises]:
+                hint = suggestion(name, dict.fromkeys(known))
+                raise ValueError(f"This course has no assignment or exercise {name!r}. {hint}")
+        kept = (e for e in self.exercises if {str(e.assignment), e.name, e.file[:-3]} & set(names))
+        return replace(self, exercises=tuple(kept)) if names else self
+
+    def as_toml(self) -> str:
+        lines = [
+            f"seed = {self.seed}  # draws the cases; keep the teacher's from students",
+            f"seconds = {self.seconds}  # of processor time, for each exercise",
+            f"megabytes = {self.megabytes}  # of memory, for each exercise",
+            f'visibility = "{self.visibility}"  # on Gradescope: {", ".join(VISIBILITIES)}',
+            "\n[points]  # an exercise that is not listed is not part of the course",
+        ]
+        for assignment in sorted({e.assignment for e in self.exercises}):
+            lines.append(f"# Assignment {assignment}")
+            lines += [
+                f"{e.name} = {e.points:g}" for e in self.exercises if e.assignment == assignment
+            ]
+        return "\n".join(lines) + "\n"
+
+
+def load_course(path: str | Path, *, trusted: bool = True) -> Course:
+    """Read a course.toml, or the one in a folder. Its own exercises are run only if `trusted`."""
+    path = Path(path, FILE) if Path(path).is_dir() else Path(path)
+    if not path.is_file():
+        raise ValueError(f"There is no {path}. `minigan course new DIR --solutions` writes one.")
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise ValueError(f"It is larger than the limit of {MOST_BYTES // 1024} KiB.")
+        return _checked(tomllib.loads(path.read_text(encoding="utf-8-sig")), path.parent, trusted)
+    except UnicodeDecodeError as error:
+        raise ValueError(f"{path}: It is not UTF-8 text. Save it as UTF-8.") from error
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path}: {error}") from error
+
+
+def _checked(settings: dict[str, Any], folder: Path, trusted: bool) -> Course:
+    points = settings.pop("points", {name: e.points for name, e in EXERCISES.items()})
+    for name, value in settings.items():
+        if name == "visibility":
+            if value not in VISIBILITIES:
+                raise ValueError(f"visibility must be one of {', '.join(VISIBILITIES)}.")
+        elif name in EXERCISES:
+            raise ValueError(f"{name} is an exercise, and belongs below a line [points].")
+        elif name not in RANGES:
+            hint = suggestion(name, [*RANGES, "visibility", "points"])
+            raise ValueError(f"There is no setting {name!r}. {hint}")
+        elif type(value) is not int or not RANGES[name][0] <= value <= RANGES[name][1]:
+            low, high = RANGES[name]
+            raise ValueError(f"{name} must be a whole number from {low} to {high}, not {value!r}.")
+    if not isinstance(points, dict) or not points:
+        raise ValueError("List at least one exercise below a line [points], as in dense = 6.")
+    exercises = [_exercise(name, worth, folder, trusted) for name, worth in points.items()]
+    return Course(tuple(sorted(exercises, key=lambda e: e.assignment)), **settings)
+
+
+def _exercise(name: str, points: Any, folder: Path, trusted: bool) -> Exercise:
+    if name in (*RANGES, "visibility"):
+        raise ValueError(f"{name} is a setting, and belongs above the line [points].")
+    if type(points) not in (int, float) or not 0 < points <= 1000:
+        raise ValueError(
+            f"{name} must be worth more than 0 and at most 1000 points, not {points!r}. "
+            "To drop an exercise, delete its line."
+        )
+    if name in EXERCISES:
+        return replace(EXERCISES[name], points=points)
+    plain = name.isidentifier() and name.isascii()
+    own = load_own(folder / OWN, name, points, trusted=trusted) if plain else None
+    if own is None:
+        raise ValueError(
+            f"There is no exercise {name!r}. {suggestion(name, EXERCISES)} One of your own is a "
+            f"file such as {OWN}/a1_{name}.py, and needs --course."
+        )
+    return own

@@ -1,0 +1,119 @@
+import pytest
+
+from minigan.course import grade
+from minigan.course.exercises import EXERCISES
+
+# The exercise, the right text, the wrong text, and words that the feedback must have.
+BUGS = {
+    "db is a mean": ("dense", "dy.sum(axis=0)", "dy.mean(axis=0)", "factor of 2"),
+    "dW transposed": ("dense", "x.T @ dy", "dy.T @ x", "transposed"),
+    "no bias": ("dense", "self.W + self.b", "self.W", "Wrong: y."),
+    "mask kept on self": (
+        "activations",
+        "x > 0\n\n    def backward(self, dy, cache):\n",
+        "setattr(self, 'mask', x > 0)\n    def backward(self, dy, _):\n        cache = self.mask\n",
+        "second forward",
+    ),
+    "slope ignored": ("activations", "self.slope * dy", "0.2 * dy", "self.slope"),
+    "tanh of tanh": ("activations", "1 - cache * cache", "1 - np.tanh(cache) ** 2", "x or y"),
+    "sigmoid overflows": (
+        "activations",
+        "np.exp(np.minimum(x, 0)) / (1 + np.exp(-abs(x)))",
+        "np.exp(x) / (1 + np.exp(x))",
+        "overflows",
+    ),
+    "dy changed in place": (
+        "activations",
+        "return dy * (1 - cache * cache), {}",
+        "dy *= 1 - cache * cache; return dy, {}",
+        "changed dy in place",
+    ),
+    "missing 1/N": ("bce", " / logits.size", "", "1/N may be missing"),
+    "mean over rows": ("bce", "logits.size", "len(logits)", "all elements"),
+    "log of a rounded p": (
+        "bce",
+        "np.logaddexp(0, logits)",
+        "-np.log(1 - 1 / (1 + np.exp(-logits)) + 1e-12)",
+        "softplus",
+    ),
+    "keys from 1": ("chain", "{index}.", "{index + 1}.", '"0.W"'),
+    "no bias correction": ("adam", " / (1 - beta2**self.t)", "", "first step"),
+    "eps under the root": ("adam", "np.sqrt(v_hat) + self.eps", "np.sqrt(v_hat + self.eps)", "eps"),
+    "update not in place": (
+        "adam",
+        "self.params[name][...] -=",
+        "self.params[name] = self.params[name] -",
+        "did not change",
+    ),
+    "minimax's sign": ("objectives", "-loss, -gradient", "loss, gradient", "sign"),
+    "halves averaged": ("objectives", "real_loss + fake_loss", "(real_loss + fake_loss) / 2", "2"),
+    "fake half dropped": ("d_step", " + fake_grads[name]", "", "fake half"),
+    "cache overwritten": ("d_step", "dreal, real_cache", "dreal, fake_cache", "own cache"),
+    "labels forgotten": ("d_step", "G.forward(z, labels)", "G.forward(z)", "needs the labels"),
+    "D updated in G's step": (
+        "g_step",
+        "dfake, _ = D.backward(dlogits, d_cache)",
+        "dfake, d_grads = D.backward(dlogits, d_cache); gan.d_optimizer.step(d_grads)",
+        "D's weights changed",
+    ),
+    "D skipped": ("g_step", "G.backward(dfake,", "G.backward(dlogits + 0 * fake,", "D's input"),
+    "repeated label": (
+        "conditioning",
+        "np.add.at(dW, labels, dy[:, width:])",
+        "dW[labels] += dy[:, width:]",
+        "comes twice",
+    ),
+    "H and W swapped": ("im2col", "n, h, w, c =", "n, w, h, c =", "height and width swapped"),
+    "channels first": (
+        "im2col",
+        "patches.reshape",
+        "np.moveaxis(patches, 5, 3).reshape",
+        "fastest",
+    ),
+    "overwriting": ("col2im", "+= patches", "= patches", "overlap"),
+    "crop from 0": ("col2im", "ph : ph + h, pw : pw + w", ":h, :w", "padding"),
+    "flipped kernel": ("conv", "columns @ self.W.", "columns @ self.W[::-1, ::-1].", "Wrong: y"),
+    "db over the batch only": ("conv_transpose", "axis=(0, 1, 2)", "axis=0", "shape"),
+    "missing mean term": ("batchnorm", " - dbeta / m", "", "through the mean"),
+    "m is the batch": ("batchnorm", "dy.size // len(std)", "len(dy)", "How many values"),
+    "unbiased variance": ("batchnorm", "var(axis=axes)", "var(axis=axes, ddof=1)", "one less"),
+    "zero slope unguarded": ("slope", "np.maximum(length, 1e-12)", "length", "slope is 0"),
+    "f' for f''": ("double_backward", "dy * second", "dy * first", "f''"),
+    "no sweep 4": ("penalty", "dy = dy + set_aside[i]", "pass", "sweep 4"),
+    "sigma a constant": ("spectral_norm", "np.outer(u, v)", "0", "numerator"),
+}
+
+
+@pytest.mark.parametrize("bug", BUGS)
+def test_a_bug_costs_points_and_is_explained(bug, edit, judge):
+    name, old, new, words = BUGS[bug]
+    edit(name, old, new)
+    share, feedback = judge(name)
+    assert share < 1
+    assert words in feedback
+    for other in EXERCISES.values():  # the rest never read this file
+        if EXERCISES[name].file[:-3] in other.needs:
+            assert judge(other.name) == (1, "")
+
+
+def test_only_exercises_with_needs_import_another():
+    for exercise in EXERCISES.values():
+        text = exercise.text(solved=True)
+        imported = {e.file[:-3] for e in EXERCISES.values() if f"from {e.file[:-3]} " in text}
+        assert imported == set(exercise.needs)
+
+
+def test_partial_credit_and_the_smallest_case(edit, judge):
+    edit(*BUGS["db is a mean"][:3])
+    share, feedback = judge("dense")
+    assert share == 0.75
+    assert "Right: y, dx, dW." in feedback
+    assert "One sample works, but two don't" in feedback
+    assert "axis=0" not in feedback
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("bug", BUGS)
+def test_a_bug_costs_only_its_own_points_in_a_whole_marking(bug, edit, work):
+    edit(*BUGS[bug][:3])
+    assert [mark.exercise.name for mark in grade(work).marks if not mark.passed] == [BUGS[bug][0]]

@@ -44,4 +44,6 @@ def main(ctx: click.Context) -> None:
             stream.reconfigure(errors="backslashreplace")
     log = logging.getLogger("minigan")
     log.setLevel(logging.INFO)
-    ctx.with_resource(logging_redirect_tqdm([log]))
+    log.addHandler(handler := logging.StreamHandler())
+    ctx.call_on_close(lambda: log.removeHandler(handler))
+    ctx.with_resource(logging_redirect_tqdm([log]))  # so that a message does not break the bar

@@ -49,6 +49,9 @@ class OneHot(Layer):
     def input_gradient(self, dy: Array, cache: None) -> None:
         return None  # whole numbers have no gradient
 
+    def __repr__(self) -> str:
+        return f"OneHot({self.classes})"
+
 
 class Embedding(Layer):
     """Labels (batch,) -> (batch, features): row `label` of the learnt table W."""
@@ -117,6 +120,9 @@ class Join(Layer):
 
     def update_statistics(self, cache: Any) -> None:
         self.encoder.update_statistics(cache[1])
+
+    def __repr__(self) -> str:
+        return f"Join({', '.join(map(repr, self.encoder.layers))})"
 
     def _given(self, condition: Array | None, x: Array) -> Array:
         if condition is None or len(condition) != len(x):

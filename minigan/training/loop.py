@@ -1,6 +1,5 @@
 """The one loop that trains every GAN."""
 
-import math
 import signal
 import threading
 import time
@@ -10,8 +9,7 @@ from contextlib import contextmanager, suppress
 import numpy as np
 from tqdm.auto import tqdm
 
-from ..backend import Array, training
-from ..gan import DiscriminatorStep, GeneratorStep
+from ..backend import training
 from . import store
 from .metrics import Row, append_to_log, measure, write_log
 from .run import Run
@@ -53,7 +51,8 @@ def fit(run: Run, callbacks: Sequence[Callback] = (), *, progress: bool = True) 
     preview_every = settings.preview_every
     if preview_every is None:
         preview_every = max(last // (100 * 20) * 100, 100)
-    checkpoints = _Checkpoints(run)
+    stepper = Stepper(gan, data, settings, step=run.step)
+    checkpoints = _Checkpoints(run, stepper)
     if folder:
         store.save_settings(run, folder)
         write_log(folder / store.LOG, run.history)
@@ -64,8 +63,7 @@ def fit(run: Run, callbacks: Sequence[Callback] = (), *, progress: bool = True) 
         if run.step == 0 and preview_every:
             callback.on_preview(run)
 
-    stepper, penalty = Stepper(gan, data, settings, step=run.step), None
-    watch_each_step = gan.device == "cpu"  # on a GPU, looking would mean waiting
+    penalty = None
     bar = tqdm(
         desc=run.name,
         total=last,
@@ -86,12 +84,10 @@ def fit(run: Run, callbacks: Sequence[Callback] = (), *, progress: bool = True) 
             d, g = stepper()
             step = run.step = stepper.step
             penalty = penalty if d.penalty is None else d.penalty
-            logged = step % log_every == 0 or step == last
-            if logged or watch_each_step:
-                checkpoints.require_finite_losses(d, g)
             run.seconds = time.perf_counter() - started
             bar.update()
-            if logged:
+            if step % log_every == 0 or step == last:
+                checkpoints.require_finite_losses()
                 row = {"step": step, "seconds": run.seconds} | measure(gan.objective, d, g, penalty)
                 run.history.append(row)
                 if folder:
@@ -100,7 +96,7 @@ def fit(run: Run, callbacks: Sequence[Callback] = (), *, progress: bool = True) 
                 for callback in callbacks:
                     callback.on_log(run, row)
             if preview_every and (step % preview_every == 0 or step == last):
-                checkpoints.require_finite_losses(d, g)
+                checkpoints.require_finite_losses()
                 for callback in callbacks:
                     callback.on_preview(run)
             if checkpoints.due():
@@ -115,8 +111,8 @@ def fit(run: Run, callbacks: Sequence[Callback] = (), *, progress: bool = True) 
 class _Checkpoints:
     """Saves the run when it is due, but never over a good state with a broken one."""
 
-    def __init__(self, run: Run) -> None:
-        self.run, self.seconds = run, run.seconds
+    def __init__(self, run: Run, stepper: Stepper) -> None:
+        self.run, self.stepper, self.seconds = run, stepper, run.seconds
         self.step = run.step if run.step else None
 
     def due(self) -> bool:
@@ -134,39 +130,22 @@ class _Checkpoints:
                 store.save_checkpoint(self.run, self.run.path)
             self.step, self.seconds = self.run.step, self.run.seconds
 
-    def require_finite_losses(self, d: DiscriminatorStep, g: GeneratorStep) -> None:
-        if not (math.isfinite(d.loss) and math.isfinite(g.loss)):
-            # A loss depends on both networks, so blame the one whose weights have blown up.
-            gan = self.run.gan
-            g_size, d_size = (
-                np.nan_to_num(
-                    np.max([float(abs(w).max()) for w in net.params.values()]), nan=np.inf
-                )
-                for net in (gan.generator, gan.discriminator)
-            )
-            exploded = g_size > d_size or (not _finite(g.fake) and math.isfinite(d.loss))
-            self._give_up("generator" if exploded else "discriminator")
+    def require_finite_losses(self) -> None:
+        if divergence := self.stepper.divergence():
+            self._give_up(*divergence)
 
     def _require_finite_state(self) -> None:
+        self.require_finite_losses()
         for name, array in self.run.gan.state().items():
-            if not _finite(array):
-                self._give_up("discriminator" if name.startswith("d") else "generator")
+            if not np.isfinite(array).all():
+                self._give_up(self.run.step, "discriminator" if name[0] == "d" else "generator")
 
-    def _give_up(self, network: str) -> None:
-        run = self.run
-        kept = (
-            f" The checkpoint of step {self.step:,} is kept."
-            if run.path and self.step is not None
-            else ""
-        )
+    def _give_up(self, step: int, network: str) -> None:
+        kept = f" The checkpoint of step {self.step:,} is kept." if self.step is not None else ""
         raise DivergedError(
-            f"Training diverged {'at' if run.gan.device == 'cpu' else 'by'} step {run.step:,}: the "
-            f"{network}'s numbers are no longer finite. Try a lower learning rate.{kept}"
+            f"Training diverged at step {step:,}: the {network}'s numbers are no longer finite. "
+            f"Try a lower learning rate.{kept if self.run.path else ''}"
         )
-
-
-def _finite(array: Array) -> bool:
-    return bool(np.isfinite(array).all())
 
 
 @contextmanager

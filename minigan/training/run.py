@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backend import Array, random_generator, to_device, to_host
+from ..backend import Array, is_array, random_generator, to_device, to_host
 from ..data import Dataset, load_data
 from ..gan import GAN
 from ..layers import BatchNorm, Sequential
@@ -166,7 +166,7 @@ class Run:
         return z, None if condition is None else to_device(condition, device)
 
     def _class_numbers(self, label: Any) -> NDArray[Any]:
-        given, names = to_host(np.asarray(label) if isinstance(label, str) else label), {}
+        given, names = to_host(label) if is_array(label) else np.asarray(label), {}
         if given.dtype.kind == "U":  # a class's name comes before another's number
             names = {str(k): k for k in self.classes}
             names |= {self.examples.class_names[k]: k for k in self.classes}

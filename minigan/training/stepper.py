@@ -5,11 +5,19 @@ from functools import partial
 
 import numpy as np
 
-from ..backend import Array, backend_for, increment, random_generator, to_device
+from ..backend import Array, backend_for, elementwise, increment, random_generator, to_device
 from ..data import Dataset
 from ..gan import GAN, DiscriminatorStep, GeneratorStep, discriminator_step, generator_step
 from ..recipes import Plan
 from .feed import Feed
+
+
+@elementwise
+def _count_finite(count: Array, poison: Array, d_loss: Array, g_loss: Array) -> None:
+    """Count losses up to the first that is not finite, without the host having to look."""
+    for loss in d_loss, g_loss:
+        poison += loss - loss  # 0, or NaN from then on
+        count += poison == 0
 
 
 class Stepper:
@@ -24,6 +32,7 @@ class Stepper:
         self.gan, self.plan, self.step = gan, plan, step
         self._feed, self._dtype = Feed(data, plan, gan), gan.dtype
         self._clock = to_device(np.array(step, np.int64), gan.device)
+        self._watch = [to_device(np.array(start, float), gan.device) for start in (2 * step, 0)]
         obstacle = _obstacle_to_replay(gan) if gan.device == "gpu" else None
         if obstacle:
             logging.getLogger("minigan").warning(
@@ -40,6 +49,14 @@ class Stepper:
         self.step += 1
         return result
 
+    def divergence(self) -> tuple[int, str] | None:
+        """The first step with a loss that was not finite, and the network to blame."""
+        good_steps, after_d_update = divmod(int(self._watch[0]), 2)
+        if good_steps == self.step:
+            return None
+        # The loss before it was finite, so the cause is the one update that came in between.
+        return good_steps + 1, "discriminator" if after_d_update else "generator"
+
     def _step(self, penalize: bool) -> tuple[DiscriminatorStep, GeneratorStep]:
         gan, rng = self.gan, random_generator(self.plan.seed, self._clock)
         z: Array = rng.standard_normal(
@@ -49,6 +66,7 @@ class Stepper:
             real, labels = self._feed.next(rng)
             d = discriminator_step(gan, real, z[i], labels, rng=rng, penalize=penalize)
         g = generator_step(gan, z[gan.d_steps], labels, real=real, rng=rng)
+        _count_finite(*self._watch, d.loss, g.loss)
         increment(self._clock)
         return d, g
 

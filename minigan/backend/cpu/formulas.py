@@ -83,6 +83,8 @@ def _share(work: Callable[[Sequence[Any]], Any], blocks: Sequence[Any], size: in
 
 def run(program: Program, arrays: Sequence[NDArray[Any]]) -> Any:
     first = arrays[0]
+    if not first.ndim:  # arithmetic on NumPy's scalars is several times quicker than ufuncs
+        return program.plain(*(arrays if program.updates else [array[()] for array in arrays]))
     function = _function(program, first.dtype)
     if first.size <= BLOCK or program.updates:
         return function(*arrays)

@@ -12,10 +12,26 @@ from nvmath.bindings import cublas
 from nvmath.bindings import cublasLt as lt
 
 from .graph import submit
-from .kernels import dense
+from .kernels import THREADS, c_type, dense, launch
 
 MOST_WORKSPACE = 32 << 20
 DATA_TYPES = {np.dtype(np.float32): 0, np.dtype(np.float64): 1}  # cudaDataType_t
+
+# cuBLAS gives each row of a matrix-vector product a few threads, which is slow for D's last layer.
+ROW_DOT = """
+extern "C" __global__ void row_dot(const T* a, const T* b, const T* add, T* out, unsigned k) {
+  __shared__ T shares[THREADS];
+  unsigned t = threadIdx.x;
+  T sum = 0;
+  #pragma unroll 8
+  for (unsigned j = t; j < k; j += THREADS) sum += a[size_t(blockIdx.x) * k + j] * b[j];
+  for (int half = THREADS / 2; half; half /= 2) {
+    if (half <= t && t < 2 * half) shares[t] = sum;
+    __syncthreads();
+    if (t < half) sum += shares[t + half];
+  }
+  if (t == 0) out[blockIdx.x] = BIASED ? sum + *add : sum;
+}"""
 
 _tf32 = ContextVar("tf32", default=False)
 
@@ -93,10 +109,16 @@ def matmul(a: Any, b: Any, add: Any) -> Any:
     bias = [] if add is None else [_operand(add, dtype)[0]]
     if not m * k * n:
         return cp.zeros((m, n), dtype) + sum(bias)
+    if n == 1 and not a_turned and m <= 4096:
+        out = cp.empty((m, 1), dtype)
+        sizes = f"constexpr int THREADS = {THREADS}, BIASED = {len(bias)};"
+        source = f"using T = {c_type(dtype)}; {sizes}{ROW_DOT}"
+        launch("row_dot", source, (m,), [a, b, *(bias or [b]), out, np.uint32(k)], [out])
+        return out
     plan = _Plan(m, k, n, (a_turned, b_turned), dtype, _tf32.get(), bool(bias))
     out, workspace = cp.empty((m, n), dtype), cp.empty(plan.workspace_bytes, np.uint8)
 
-    def launch() -> None:
+    def start() -> None:
         if bias:
             plan.set(lt.MatmulDescAttribute.BIAS_POINTER, np.uint64(bias[0].data.ptr))
         one, (first, second, result) = plan.scalars.ctypes.data, plan.layouts
@@ -107,5 +129,5 @@ def matmul(a: Any, b: Any, add: Any) -> Any:
             cp.cuda.get_current_stream().ptr,
         )  # fmt: skip
 
-    submit(launch, [a, b, *bias], [out, workspace])
+    submit(start, [a, b, *bias], [out, workspace])
     return out

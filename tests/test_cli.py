@@ -1,0 +1,117 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+
+import minigan as mg
+from minigan.cli import main
+
+
+def minigan(line, *more):
+    return CliRunner().invoke(main, [*line.split(), *map(str, more)], catch_exceptions=False)
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    for name, colour in ("red cats", "red"), ("chiens bleus é", "blue"):
+        (home / "pets" / name).mkdir(parents=True)
+        for k in range(3):
+            Image.new("RGB", (20 + k, 24), colour).save(home / "pets" / name / f"{k}.png")
+    (home / "pets" / "red cats" / "broken.jpg").write_bytes(b"")
+    line = "train dcgan --conditional --size 16 --width 2 --steps 3 --batch-size 4 --lr 0.01"
+    result = minigan(line, "--data", home / "pets", "--out", home / "run")
+    assert result.exit_code == 0
+    assert "broken.jpg" in result.output
+    assert result.stdout.strip().endswith("samples.png")
+    return home / "run"
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_recipes_and_summary():
+    assert all(name in minigan("recipes").stdout for name in mg.RECIPES)
+    text = minigan("summary dcgan-classic").stdout
+    assert all(part in text for part in ("2,314,307", "167,105", "(32, 32, 64)"))
+
+
+def test_flags_become_settings(run):
+    settings = mg.load_run(run).settings
+    assert (settings.g_lr, settings.d_lr, settings.width, settings.flip) == (0.01, 0.01, 2, True)
+    text = minigan("summary ring --g-hidden 5,6 --no-average").stdout
+    assert "Dense(5, 6)" in text
+    assert "average=False" in text
+
+
+def test_sample_and_resume(run):
+    assert minigan("resume --steps 5", run).exit_code == 0
+    assert minigan("sample -n 7 --seed 3 --out a/b.npy --label", "red cats", run).exit_code == 0
+    opened = mg.load_run(run)
+    assert opened.step == 5
+    np.testing.assert_array_equal(np.load("a/b.npy"), opened.sample(7, seed=3, label="red cats"))
+    assert minigan("sample -n 1 --out one.PNG", run).exit_code == 0
+    with Image.open("one.PNG") as picture:
+        assert picture.mode == "RGB"
+
+
+def test_training_twice_makes_two_runs(tmp_path):
+    for _ in range(2):
+        minigan("train gaussian --steps 1 --preview-every 0")
+    assert sorted(path.name for path in (tmp_path / "runs").iterdir()) == ["gaussian", "gaussian-2"]
+
+
+def test_bench_times_the_step_and_each_layer():
+    (timing,) = json.loads(minigan("bench gaussian --json --device cpu").stdout)
+    assert timing["step_ms"] > 0
+    assert [row["network"] for row in timing["layers"]] == ["G"] * 5 + ["D"] * 5
+
+
+@pytest.mark.parametrize(
+    "line, cause",
+    [
+        ("trian", "train"),
+        ("train cgna", "cgan"),
+        ("train ring --data nowhere", "nowhere"),
+        ("train ring --steps -5", "steps"),
+        ("train ring --epochs inf", "epochs"),
+        ("train ring --seed -1", "seed"),
+        ("train ring --batch-size 99999999999", "batch_size"),
+        ("train ring --g-hidden a,b", "128,256"),
+        ("train ring --lr 1e30", "diverged at step"),
+        ("train ring --out RUN", "already a run"),
+        ("train ring --out RUN/metrics.csv/inside", "metrics.csv"),
+        ("train dcgan --size 50", "48 or 56"),
+        ("summary nothing", "no recipe"),
+        ("bench nothing", "no recipe"),
+        ("check nothing", "no recipe"),
+        ("trace nothing", "nothing"),
+        *((f"{name} nowhere", "not a run") for name in ("resume", "evaluate", "report")),
+        ("resume RUN --steps 1", "already"),
+        ("sample RUN/previews --out a.png", "not a run"),
+        ("sample RUN --out a.gif", ".png or .npy"),
+        ("sample RUN --out a.png -n 0", "number of samples"),
+        ("sample RUN --out a.png -n 999999", "at most"),
+        ("sample RUN --out a.npy -n 99999999999", "limit"),
+        ("sample RUN --out a.png --label 2.5", "red cats"),
+        ("sample RUN --out a.png --seed -1", "seed"),
+        ("sample RUN --out a.png --truncation nan", "truncation"),
+    ],
+)
+def test_a_mistake_gets_a_message_and_no_traceback(run, line, cause):
+    result = minigan("", *(word.replace("RUN", str(run)) for word in line.split()))
+    assert result.exit_code != 0
+    assert cause in result.stderr
+
+
+def test_help_imports_nothing_slow():
+    command = [sys.executable, "-X", "importtime", "-m", "minigan", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "train" in result.stdout
+    assert not [name for name in ("matplotlib", "hypothesis", "jinja2") if name in result.stderr]

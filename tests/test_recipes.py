@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+import minigan as mg
+
+
+def build(name, shape, **settings):
+    pictures = np.zeros((4, *shape), np.uint8)
+    recipe, data = mg.prepare(name, pictures, np.arange(4), width=2, **settings)
+    return recipe, mg.Run.start(mg.build_gan(recipe, data), recipe, data)
+
+
+@pytest.mark.parametrize("upsample", [False, True])
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("size", [(28, 28), (32, 32), (48, 48), (64, 64), (96, 96), (128, 128), (32, 64)])
+def test_dcgan_follows_the_datas_shape(size, channels, upsample):
+    _, run = build("dcgan", (*size, channels), conditional=True, upsample=upsample)
+    made = run.gan.generator.predict(run.latents(2), run.conditions(2))
+    assert made.shape == (2, *size, channels)
+
+
+@pytest.mark.parametrize("name", ["dcgan", "dcgan-classic", "anime-classic"])
+def test_a_size_that_cannot_work_is_refused_with_the_nearest_that_do(name):
+    with pytest.raises(ValueError, match="48 or 56"):
+        build(name, (64, 64, 3), size=50)
+    for size in 48, 56:
+        assert build(name, (64, 64, 3), size=size)[1].examples.sample_shape == (size, size, 3)
+
+
+def test_dcgan_mirrors_faces_but_not_digits():
+    assert build("dcgan", (64, 64, 3))[0].flip
+    assert not build("dcgan", (28, 28, 1))[0].flip
+    assert build("dcgan", (28, 28, 1), flip=True)[0].flip
+
+
+@pytest.mark.parametrize(
+    "name, settings, message",
+    [
+        ("gausian", {}, "Did you mean 'gaussian'"),
+        ("ring", {"batchsize": 3}, "Did you mean 'batch_size'"),
+        ("ring", {"steps": 0}, "steps must be a whole number"),
+        ("ring", {"steps": 2.5}, "steps must be a whole number"),
+        ("ring", {"steps": 5, "epochs": 1}, "not both"),
+        ("ring", {"lr": float("nan")}, "g_lr must be a number"),
+        ("ring", {"objective": "wgan"}, "one of non-saturating"),
+        ("ring", {"g_hidden": (16384,) * 3}, "limit of 250,000,000 parameters"),
+        ("ring", {"conditional": True}, "needs labels"),
+        ("ring", {"networks": "dcgan"}, "for pictures"),
+        ("ring", {"soft_labels": 0.1}, "Soft labels go with"),
+        ("ring-classic", {"objective": "wasserstein"}, "bound on D's slope"),
+        ("anime-classic", {}, "huggan/anime-faces"),
+        ("anime-classic", {"data": np.zeros((2, 8, 8, 3), np.uint8), "penalty": "r1"}, "BatchNorm"),
+        ("dcgan-classic", {"data": np.zeros((2, 8, 8, 3), np.uint8), "batch_size": 65536}, "smaller"),
+    ],
+)
+def test_bad_settings_are_refused_with_their_cause(name, settings, message):
+    with pytest.raises(ValueError, match=message):
+        mg.train(name, **settings)

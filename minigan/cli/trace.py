@@ -20,7 +20,7 @@ def command(what: str, as_json: bool, out: Path | None, **changes: Any) -> None:
     printed:
 
     \b
-      minigan trace gaussian-classic --latent 1 --g-hidden 2 --d-hidden 2 --batch-size 2
+      minigan trace gaussian-classic --latent 1 --g-hidden 2 --d-hidden 2 --batch-size 2 --seed 2
     """
     if out and out.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise ValueError(f"--out must end in .png, .svg or .pdf, and {out} does not.")

@@ -158,7 +158,9 @@ def as_html(step: StepTrace) -> str:
         tag = "th" if row in (HEADER, PENALTY_HEADER) else "td"
         sides = ["left"] * 3 + ["right"] * 6 + ["left"]
         pairs = zip(row, sides, strict=True)
-        cells = (f'<{tag} style="text-align:{s}">{escape(c)}</{tag}>' for c, s in pairs)
+        cells = (
+            f'<{tag} style="text-align:{s};padding:2px 8px">{escape(c)}</{tag}>' for c, s in pairs
+        )
         return f"<tr>{''.join(cells)}</tr>"
 
     return f"<h4>{escape(heading(step))}</h4><table>{''.join(map(line, rows(step)))}</table>"

@@ -1,0 +1,7 @@
+"""A run's training as one HTML file, or a GIF, and the snapshots that they are made from."""
+
+from .animation import save_gif
+from .page import report
+from .snapshots import Snapshots, load_snapshots
+
+__all__ = ["Snapshots", "load_snapshots", "report", "save_gif"]

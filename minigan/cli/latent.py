@@ -2,6 +2,7 @@ import inspect
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from ..training import Run, load_run
 from .options import PATH, device_option, given, run_argument, widths
 
 GIF_STEPS = 25
+_find_direction = lru_cache(1)(latent.find_direction)  # the tour draws each sweep twice
 
 
 def _sweep(
@@ -36,7 +38,7 @@ def _sweep(
         if not re.fullmatch(r"[+-]?\w+([+-]\w+){0,9}", along):
             raise ValueError(f"--along takes a sum such as thickness-slant, not {along!r}.")
         terms = [
-            int(f"{sign}1") * latent.find_direction(run, name, label=label, seed=seed + 1)
+            int(f"{sign}1") * _find_direction(run, name, label=label, seed=seed + 1)
             for sign, name in re.findall(r"([+-]?)(\w+)", along)
         ]
         direction = np.sum(terms, axis=0)

@@ -107,6 +107,8 @@ def _facts(run: Run, name: str) -> dict[str, Any]:
     counts = (sum(w.size for w in n.params.values()) for n in (gan.generator, gan.discriminator))
     classes = [examples.class_names[k] for k in run.classes[:MOST_CLASS_ROWS]]
     settings = {k: str(v) for k, v in asdict(run.settings).items() if v is not None and v != ""}
+    settings.pop("default_data", None)  # the recipe's, which need not be what the run trained on
+    settings["data"] = Path(examples.source).name or "arrays"  # pages get shared: no full path
     return {
         "name": name,
         "about": settings.pop("about", ""),

@@ -108,7 +108,7 @@ def export(path: Path, teacher: Path, only: tuple[str, ...]) -> None:
 
 @command.command()
 @folder_argument
-@click.option("--steps", type=click.IntRange(1), help="[default: 6,000]")
+@click.option("--steps", type=click.IntRange(1), help="[default: 8,000]")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 @click.option("--out", type=PATH, help="The picture.  [default: DIR/digits.png]")
 def train(folder: Path, steps: int | None, seed: int, out: Path | None) -> None:

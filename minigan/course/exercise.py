@@ -83,7 +83,7 @@ def sizes(rng: np.random.Generator, count: int) -> list[int]:
 def returned(value: Any, *names: str) -> Any:
     """`value`, if it is a tuple of as many things as there are names."""
     if not isinstance(value, tuple | list) or len(value) != len(names):
-        kind = f"{len(value)} things" if isinstance(value, tuple) else type(value).__name__
+        kind = f"{len(value)} things" if isinstance(value, tuple) else "one thing"
         kind = "nothing" if value is None else kind
         raise WrongForm(f"Your code should return ({', '.join(names)}), but returned {kind}.")
     return value

@@ -44,7 +44,8 @@ def compare(
                 )
                 lines += [f"  Hint: {hints[name]}"] if name in hints else []
         lines += [f"  {answer.error}"] if answer.error else []
-        lines += [f"  Hint: {case.hint}"] if case.hint else []
+        if case.hint and index == min(first_failures.values()):  # it takes earlier cases as right
+            lines.append(f"  Hint: {case.hint}")
 
     broken = [rule for answer in answers for rule in answer.broken_rules]
     if not first_failures:  # an error after the last result

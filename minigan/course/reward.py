@@ -15,6 +15,7 @@ from tqdm.auto import trange
 
 from ..backend import Array
 from ..data import load_data, save_grid
+from ..gan import GAN, Objective
 from ..layers import Flatten, Grads, Reshape, Sequential
 from .exercises import EXERCISES
 from .grader import grade, practice_course
@@ -24,8 +25,8 @@ USED = (
     *("dense", "activations", "bce", "chain", "adam"),
     *("objectives", "d_step", "g_step", "conditioning"),
 )
-LATENT, CODE, BATCH, RATE = 64, 16, 64, 5e-4
-STEPS = 6000
+LATENT, CODE, BATCH, RATE = 32, 16, 64, 1e-3
+STEPS = 8000
 
 
 def train_on_own_code(
@@ -106,7 +107,18 @@ class _Network(Sequential):
         pass
 
 
-def _build(own: SimpleNamespace, rng: np.random.Generator) -> SimpleNamespace:
+class _Objective(Objective):
+    def __init__(self, losses: Any) -> None:
+        self.losses = losses
+
+    def discriminator_loss(self, real: Array, fake: Array, rng: Any = None) -> Any:
+        return self.losses.discriminator_loss(real, fake)
+
+    def generator_loss(self, fake: Array, real: Array = None) -> Any:
+        return self.losses.non_saturating_loss(fake)
+
+
+def _build(own: SimpleNamespace, rng: np.random.Generator) -> Any:
     def labelled(inputs: int, *widths: int) -> list[Any]:
         layers = [own.conditioning.JoinLabel(10, CODE, rng)]
         for before, after in pairwise([inputs + CODE, *widths]):
@@ -116,13 +128,6 @@ def _build(own: SimpleNamespace, rng: np.random.Generator) -> SimpleNamespace:
     picture = own.activations.Tanh(), Reshape(28, 28, 1)
     G = _Network(own.chain, *labelled(LATENT, 256, 256, 784), *picture)
     D = _Network(own.chain, Flatten(), *labelled(784, 256, 256, 1))
-    losses = own.objectives
-    return SimpleNamespace(
-        generator=G,
-        discriminator=D,
-        g_optimizer=own.adam.Adam(dict(G.params), lr=RATE),
-        d_optimizer=own.adam.Adam(dict(D.params), lr=RATE),
-        objective=SimpleNamespace(
-            discriminator_loss=losses.discriminator_loss, generator_loss=losses.non_saturating_loss
-        ),
-    )
+    gan: Any = GAN(G, D, latent=LATENT, objective=_Objective(own.objectives), average=False)
+    gan.g_optimizer, gan.d_optimizer = (own.adam.Adam(dict(net.params), lr=RATE) for net in (G, D))
+    return gan

@@ -69,6 +69,8 @@ def load_course(path: str | Path, *, trusted: bool = True) -> Course:
 
 
 def _checked(settings: dict[str, Any], folder: Path, trusted: bool) -> Course:
+    if not settings:
+        raise ValueError("It is empty.")
     points = settings.pop("points", {name: e.points for name, e in EXERCISES.items()})
     for name, value in settings.items():
         if name == "visibility":

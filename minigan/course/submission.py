@@ -21,7 +21,7 @@ class Submission:
     problems: dict[str, str] = field(default_factory=dict)  # why a wanted file is not in `files`
 
     def text(self, name: str) -> str:
-        return self.files.get(name, b"").decode("utf-8-sig", "replace")
+        return "\n".join(self.files.get(name, b"").decode("utf-8-sig", "replace").splitlines())
 
 
 def read_submission(paths: Iterable[Path], wanted: Iterable[str]) -> Submission:

@@ -94,6 +94,7 @@ def test_an_own_exercise_that_would_leak_is_refused(marker, work):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
+        ("", "empty"),
         ("sead = 1", "Did you mean 'seed'"),
         ("seed = -1", "whole number"),
         ("dense = 3", "below a line"),

@@ -118,7 +118,10 @@ def _adam_cases(rng: np.random.Generator) -> Iterator[Case]:
         (3, [(2,)], 0.1, "eps is large here. Is it exactly where the handout puts it?"),
     ]
     for steps, shapes, eps, hint in ladder:
-        values = {"lr": int(rng.integers(1, 9)) / 10, "betas": (rng.integers(5, 10) / 10, 0.99)}
+        values = {
+            "lr": int(rng.integers(1, 9)) / 10,
+            "betas": (int(rng.integers(5, 10)) / 10, 0.99),
+        }
         for index, shape in enumerate(shapes):
             values[f"w{index}"] = numbers(rng, *shape)
             values[f"gradients of w{index}"] = numbers(rng, steps, *shape)
@@ -134,7 +137,8 @@ def _run_adam(module: Any, lr: float, betas: Any, eps: float, **arrays: Array) -
     moves = {name: w - arrays[name] for name, w in params.items()}
     if not any(move.any() for move in moves.values()):
         yield "The arrays did not change. `w = w - ...` makes a new array; `w -= ...` does not."
-    yield "the move in " + ("one step" if steps == 1 else "several steps"), in_a_row(moves, params)
+    kind = "of several arrays" if len(params) > 1 else "in one step" if steps == 1 else "over steps"
+    yield f"the move {kind}", in_a_row(moves, params)
 
 
 def library_adam(params: dict[str, Array], **options: Any) -> optim.Adam:

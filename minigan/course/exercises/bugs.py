@@ -24,6 +24,9 @@ PLACEHOLDER = '''"""This task is different for each student. To get yours, run t
 
 minigan course plant . --student YOUR_ID
 """
+
+if __name__ == "__main__":
+    print(__doc__)
 '''
 SHARE_FOR_NAMING = 0.25
 _ID = r"[\w.@+' -]{1,64}"

@@ -57,13 +57,16 @@ def im2col(x: NDArray[Any], window: Window) -> NDArray[Any]:
     padded[:, top : top + h, left : left + w] = x
     picture, down, right, channel = padded.strides
     strides = picture, sh * down, sw * right, down, right, channel
-    return as_strided(padded, (n, oh, ow, kh, kw, c), strides).reshape(-1, kh * kw * c)
+    patches = as_strided(padded, (n, oh, ow, kh, kw, c), strides)  # a view: nothing is copied yet
+    return _copied(patches).reshape(-1, kh * kw * c)
 
 
 def col2im(columns: NDArray[Any], window: Window, add: NDArray[Any] | None = None) -> NDArray[Any]:
     """The adjoint of im2col: put each patch back, summing where patches overlap."""
     (h, w), (kh, kw), (sh, sw), (top, left), (oh, ow) = window
-    patches = columns.reshape(-1, oh, ow, kh, kw, columns.shape[1] // (kh * kw))
+    patches = np.ascontiguousarray(columns).reshape(
+        -1, oh, ow, kh, kw, columns.shape[1] // (kh * kw)
+    )
     n, c = len(patches), patches.shape[5]
     # Cut the picture into tiles of one stride. The taps that fall in one tile never overlap, so
     # they are added in one go: 4 additions instead of 16 for a 4x4 kernel at stride 2.
@@ -74,6 +77,13 @@ def col2im(columns: NDArray[Any], window: Window, add: NDArray[Any] | None = Non
         tiles.reshape(n * rows * sh, -1)[...] = np.tile(add, across * sw)
     for i, y in enumerate(range(0, kh, sh)):
         for j, x in enumerate(range(0, kw, sw)):
-            taps = patches[:, :, :, y : y + sh, x : x + sw].swapaxes(2, 3)
+            taps = _copied(patches[:, :, :, y : y + sh, x : x + sw].swapaxes(2, 3))
             tiles[:, i : i + oh, : taps.shape[2], j : j + ow, : taps.shape[4]] += taps
     return tiles.reshape(n, rows * sh, across * sw, c)[:, top : top + h, left : left + w]
+
+
+def _copied(view: NDArray[Any]) -> NDArray[Any]:
+    """view.copy(), but sooner: the last two axes, which have no gaps, move as one item."""
+    runs = view.reshape(*view.shape[:-2], view.shape[-2] * view.shape[-1])
+    items = runs.view(f"V{runs.shape[-1] * runs.itemsize}")
+    return items.copy().view(view.dtype).reshape(view.shape)

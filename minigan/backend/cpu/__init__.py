@@ -2,7 +2,8 @@
 
 import math
 import platform
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,10 @@ from numpy.typing import NDArray
 
 from ..columns import col2im, im2col
 from .formulas import column_sums, run, run_on_lists, run_summed
-from .threads import in_blocks, thread_count, training
+from .memory import recycling
+from .threads import in_blocks, own_threads, thread_count
 
-__all__ = ["col2im", "im2col", "in_blocks", "run", "run_on_lists", "run_summed", "training", "xp"]
+__all__ = ["col2im", "im2col", "in_blocks", "run", "run_on_lists", "run_summed", "xp"]
 
 xp = np
 
@@ -67,6 +69,12 @@ def random_generator(seed: int, step: NDArray[Any]) -> np.random.Generator:
 
 def replayed(step: Callable[[], Any]) -> Callable[[], Any]:
     return step
+
+
+@contextmanager
+def training() -> Iterator[None]:
+    with own_threads(), recycling():
+        yield
 
 
 def synchronize() -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..program import Program
+from .memory import empty
 from .threads import share
 
 BLOCK = 1 << 17  # elements
@@ -89,7 +90,7 @@ def run(program: Program, arrays: Sequence[NDArray[Any]]) -> Any:
     if first.size <= BLOCK or program.updates:
         return function(*arrays)
     dtype = first.dtype if first.dtype.kind == "f" else np.float32
-    results = [np.empty(first.shape, dtype) for _ in program.results]
+    results = [empty(first.shape, dtype) for _ in program.results]
     blocks = _blocks([*arrays, *results])
     _share(lambda mine: [function(*block) for block in mine], blocks, first.size)
     return results[0] if len(results) == 1 else tuple(results)

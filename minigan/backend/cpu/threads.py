@@ -2,6 +2,7 @@
 
 import contextvars
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
@@ -12,11 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
+from .memory import empty
+
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 BLOCK_ROWS = 1024  # fewer, and a product spends its time packing the weights
 BLOCK_FLOATS = 1 << 18  # fewer, and the threads spend their time waiting for the interpreter
+
+BUFFER = 1024
 
 _held: contextvars.ContextVar[dict[str, Any] | None] = contextvars.ContextVar("held", default=None)
 
@@ -38,12 +43,14 @@ def _pool(_process: int) -> ThreadPoolExecutor:  # a forked process has lost its
 
 
 @contextmanager
-def training() -> Iterator[None]:
+def own_threads() -> Iterator[None]:
     """Once blocks have held BLAS to one thread, keep it so: its idle threads spin on our cores."""
     if _held.get() is not None:
         yield
         return
     with ExitStack() as exits:
+        # NumPy copies rows shorter than its buffer into it, which only slows rows like ours.
+        exits.callback(np.setbufsize, np.setbufsize(BUFFER))
         exits.callback(_held.reset, _held.set({"exits": exits}))
         yield
 
@@ -74,19 +81,21 @@ def in_blocks(
     rounds = -(-n // (size * thread_count()))
     size = -(-n // (rounds * thread_count()))  # an equal share for every thread
     joined: dict[str, NDArray[Any]] = {}
+    first = threading.Lock()
 
     def run(starts: Sequence[int]) -> Any:
         total = None
         for start in starts:
             each, part = work(*(batch[start : start + size] for batch in batches))
             if each is not None:
-                if not joined:
-                    joined.setdefault("each", np.empty((n, *each.shape[1:]), each.dtype))
+                with first:
+                    if not joined:
+                        joined["each"] = empty((n, *each.shape[1:]), each.dtype)
                 joined["each"][start : start + size] = each
             total = part if total is None else np.add(total, part, out=total)
         return total
 
-    with training():
+    with own_threads():
         held: Any = _held.get()
         if "limit" not in held:
             held["limit"] = held["exits"].enter_context(_blas().limit(limits=1))

@@ -51,6 +51,19 @@ from .layers import (
 from .losses import bce, bce_with_logits, hinge, softmax_cross_entropy, squared_error
 from .optim import SGD, Adam, CosineDecay, LinearDecay, RMSprop
 from .recipes import RECIPES, build_gan, prepare
+from .study.bench import bench
+from .study.checks import (
+    check_builtins,
+    check_gradients,
+    check_loss,
+    check_objective,
+    check_recipe,
+    check_steps,
+)
+from .study.diagnoses import diagnose
+from .study.metrics import evaluate, parzen_log_likelihood
+from .study.report import report
+from .study.trace import trace
 from .training import Callback, DivergedError, Run, StopTraining, load_run
 from .workflow import resume, train
 
@@ -106,9 +119,18 @@ __all__ = [
     "array_module",
     "bce",
     "bce_with_logits",
+    "bench",
     "build_gan",
+    "check_builtins",
+    "check_gradients",
+    "check_loss",
+    "check_objective",
+    "check_recipe",
+    "check_steps",
+    "diagnose",
     "discriminator_step",
     "elementwise",
+    "evaluate",
     "generator_step",
     "gradient_penalty",
     "hinge",
@@ -117,8 +139,10 @@ __all__ = [
     "load_images",
     "load_mnist",
     "load_run",
+    "parzen_log_likelihood",
     "picture_grid",
     "prepare",
+    "report",
     "resume",
     "save_grid",
     "softmax_cross_entropy",
@@ -126,5 +150,6 @@ __all__ = [
     "summary",
     "to_device",
     "to_host",
+    "trace",
     "train",
 ]

@@ -12,7 +12,9 @@ from .data import load_data
 from .gan import GAN
 from .optim import Schedule
 from .recipes import Plan, Recipe, build_gan, prepare
+from .study.diagnoses import Diagnoses
 from .study.previews import Previews
+from .study.report import Snapshots
 from .training import Callback, Run, create_folder, fit, load_run, locked
 from .training.store import require_run
 
@@ -106,5 +108,5 @@ def _fit(run: Run, callbacks: Sequence[Callback], progress: bool) -> None:
             raise ValueError(
                 f"A callback must be an instance of minigan.Callback, not {callback!r}."
             )
-    recorders: list[Callback] = [Previews()] if run.path else []
-    fit(run, [*recorders, *callbacks], progress=progress)
+    recorders: list[Callback] = [Previews(), Snapshots()] if run.path else []
+    fit(run, [*recorders, Diagnoses(), *callbacks], progress=progress)

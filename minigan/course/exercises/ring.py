@@ -9,8 +9,9 @@ import numpy as np
 
 from ...backend import Array
 from ...data import TOYS
+from ...recipes import build_gan, prepare
 from ...study.previews import plot_points
-from ...workflow import train
+from ...training import Run, fit
 from ..exercise import Answer, Case, Exercise, Results, Verdict, WrongForm
 
 # The seed is fixed too: settings that worked in practice must not fail in the final marking.
@@ -48,7 +49,10 @@ def _samples(text: str) -> Array:
     settings = json.loads(text)
     for name in sorted(settings.keys() - set(FREE)):
         raise ValueError(f"{name!r} is not yours to set. Choose from: {', '.join(FREE)}.")
-    return train("ring-classic", device="cpu", progress=False, **FIXED, **settings).sample(4000)
+    recipe, data = prepare("ring-classic", **FIXED, **settings)
+    run = Run.start(build_gan(recipe, data), recipe, data)
+    fit(run, progress=False)
+    return run.sample(4000)
 
 
 def _real() -> Array:

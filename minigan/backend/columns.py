@@ -38,14 +38,9 @@ class Window(NamedTuple):
         return Window(size, kernel, stride, (before[0], before[1]), (positions[0], positions[1]))
 
     @property
-    def reversible(self) -> bool:
-        return self.stride == (1, 1) and all(map(int.__lt__, self.before, self.kernel))
-
-    def reversed(self) -> "Window":
-        """The same links between pixels, seen from the output's side. Only for stride 1."""
-        (kh, kw), (top, left) = self.kernel, self.before
-        before = kh - 1 - top, kw - 1 - left
-        return Window(self.positions, self.kernel, self.stride, before, self.size)
+    def sees_each_pixel_once(self) -> bool:
+        """If so, a picture and its columns are the same numbers in the same order."""
+        return self.kernel == self.stride == (1, 1) and self.size == self.positions
 
 
 def im2col(x: NDArray[Any], window: Window) -> NDArray[Any]:

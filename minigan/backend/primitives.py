@@ -18,11 +18,15 @@ def matmul(a: Array, b: Array, *, add: Array | None = None) -> Array:
 
 def im2col(x: Array, window: Window) -> Array:
     """(N, H, W, C) -> (N * positions, kh * kw * C). See columns.py."""
+    if window.sees_each_pixel_once:
+        return x.reshape(-1, x.shape[3])
     return backend_of(x).im2col(x, window)
 
 
 def col2im(columns: Array, window: Window, *, add: Array | None = None) -> Array:
     """(N * positions, kh * kw * C) -> (N, H, W, C), with `add` added to every pixel."""
+    if window.sees_each_pixel_once and add is None:
+        return columns.reshape(-1, *window.size, columns.shape[1])
     return backend_of(columns).col2im(columns, window, add)
 
 

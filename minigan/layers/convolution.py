@@ -16,11 +16,12 @@ from ..backend import Array, Padding, Pair, Window, channel_sum, col2im, im2col,
 from .base import Grads, Layer, Parameter, expect_shape, whole_number
 from .initializers import Initializer, Seed, first_values, glorot
 from .shapes import pair
+from .stride_one import cheaper_split
 
 
 def convolve(big: Array, W: Array, window: Window, b: Array | None = None) -> Array:
-    if _cheaper_reversed(W, window):
-        return convolve_transposed(big, _reversed(W), window.reversed(), b)
+    if split := cheaper_split(W, window):
+        return split.convolve(big, W, b)
 
     def block(big: Array) -> tuple[Array, None]:
         small = matmul(im2col(big, window), _matrix(W), add=b)
@@ -30,8 +31,8 @@ def convolve(big: Array, W: Array, window: Window, b: Array | None = None) -> Ar
 
 
 def convolve_transposed(small: Array, W: Array, window: Window, b: Array | None = None) -> Array:
-    if window.reversible and W.shape[3] <= W.shape[2]:  # im2col only copies, where col2im adds
-        return convolve(small, _reversed(W), window.reversed(), b)
+    if split := cheaper_split(W, window):
+        return split.convolve_transposed(small, W, b)
 
     def block(small: Array) -> tuple[Array, None]:
         return col2im(matmul(_matrix(small), _matrix(W).T), window, add=b), None
@@ -40,8 +41,8 @@ def convolve_transposed(small: Array, W: Array, window: Window, b: Array | None 
 
 
 def kernel_gradient(big: Array, small: Array, W: Array, window: Window) -> Array:
-    if _cheaper_reversed(W, window):
-        return _reversed(kernel_gradient(small, big, _reversed(W), window.reversed()))
+    if split := cheaper_split(W, window):
+        return split.kernel_gradient(big, small)
 
     def block(big: Array, small: Array) -> tuple[None, Array]:
         return None, matmul(im2col(big, window).T, _matrix(small))
@@ -144,7 +145,7 @@ def _convolve_and_kernel_gradient(
     big: Array, small: Array, W: Array, window: Window
 ) -> tuple[Array, Array]:
     """Both from one im2col."""
-    if _cheaper_reversed(W, window):
+    if cheaper_split(W, window):
         return convolve(big, W, window), kernel_gradient(big, small, W, window)
 
     def block(big: Array, small: Array) -> tuple[Array, Array]:
@@ -161,12 +162,3 @@ def _matrix(a: Array) -> Array:
 
 def _columns(W: Array, window: Window) -> Pair:
     return window.positions[0] * window.positions[1], W.size // W.shape[3]
-
-
-def _cheaper_reversed(W: Array, window: Window) -> bool:
-    """At stride 1 either side can be unfolded, and the side with few channels costs less."""
-    return window.reversible and 4 * W.shape[3] <= W.shape[2]
-
-
-def _reversed(W: Array) -> Array:
-    return W[::-1, ::-1].swapaxes(2, 3).copy()

@@ -13,15 +13,16 @@ from typing import Any
 import numpy as np
 
 from ..backend import Array, Padding, Pair, Window, channel_sum, col2im, im2col, in_blocks, matmul
+from .bands import Bands, as_bands
 from .base import Grads, Layer, Parameter, expect_shape, whole_number
 from .initializers import Initializer, Seed, first_values, glorot
 from .shapes import pair
-from .stride_one import cheaper_split
+from .stride_one import Split, cheaper_split
 
 
 def convolve(big: Array, W: Array, window: Window, b: Array | None = None) -> Array:
-    if split := cheaper_split(W, window):
-        return split.convolve(big, W, b)
+    if shortcut := _shortcut(len(big), W, window):
+        return shortcut.convolve(big, W, b)
 
     def block(big: Array) -> tuple[Array, None]:
         small = matmul(im2col(big, window), _matrix(W), add=b)
@@ -31,8 +32,8 @@ def convolve(big: Array, W: Array, window: Window, b: Array | None = None) -> Ar
 
 
 def convolve_transposed(small: Array, W: Array, window: Window, b: Array | None = None) -> Array:
-    if split := cheaper_split(W, window):
-        return split.convolve_transposed(small, W, b)
+    if shortcut := _shortcut(len(small), W, window):
+        return shortcut.convolve_transposed(small, W, b)
 
     def block(small: Array) -> tuple[Array, None]:
         return col2im(matmul(_matrix(small), _matrix(W).T), window, add=b), None
@@ -41,8 +42,8 @@ def convolve_transposed(small: Array, W: Array, window: Window, b: Array | None 
 
 
 def kernel_gradient(big: Array, small: Array, W: Array, window: Window) -> Array:
-    if split := cheaper_split(W, window):
-        return split.kernel_gradient(big, small)
+    if shortcut := _shortcut(len(big), W, window):
+        return shortcut.kernel_gradient(big, small, W)
 
     def block(big: Array, small: Array) -> tuple[None, Array]:
         return None, matmul(im2col(big, window).T, _matrix(small))
@@ -145,7 +146,7 @@ def _convolve_and_kernel_gradient(
     big: Array, small: Array, W: Array, window: Window
 ) -> tuple[Array, Array]:
     """Both from one im2col."""
-    if cheaper_split(W, window):
+    if _shortcut(len(big), W, window):
         return convolve(big, W, window), kernel_gradient(big, small, W, window)
 
     def block(big: Array, small: Array) -> tuple[Array, Array]:
@@ -154,6 +155,12 @@ def _convolve_and_kernel_gradient(
 
     convolved, dW = in_blocks(block, big, small, columns=_columns(W, window))
     return convolved, dW.reshape(W.shape)
+
+
+def _shortcut(pictures: int, W: Array, window: Window) -> Bands | Split | None:
+    """A quicker way to the same three products, for the shapes that have one."""
+    products = convolve, convolve_transposed, kernel_gradient
+    return (as_bands(window, products) if pictures == 1 else None) or cheaper_split(W, window)
 
 
 def _matrix(a: Array) -> Array:

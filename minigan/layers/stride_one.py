@@ -24,12 +24,12 @@ class Split(NamedTuple):
     def convolve_transposed(self, small: Array, W: Array, b: Array | None) -> Array:
         return self._product(small, self.scatter, self._matrix(W).T, self.gather, b)
 
-    def kernel_gradient(self, big: Array, small: Array) -> Array:
+    def kernel_gradient(self, big: Array, small: Array, W: Array) -> Array:
         def block(big: Array, small: Array) -> tuple[None, Array]:
             return None, matmul(im2col(big, self.gather).T, im2col(small, self.scatter))
 
         matrix = in_blocks(block, big, small, columns=self._columns)[1]
-        dW = matrix.reshape([self.shape[axis] for axis in self._order])
+        dW = matrix.reshape([W.shape[axis] for axis in self._order])
         return self._mirrored(dW.transpose(np.argsort(self._order).tolist())).copy()
 
     def _product(self, x: Array, first: Window, matrix: Array, then: Window, b: Array) -> Array:

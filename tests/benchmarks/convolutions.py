@@ -14,6 +14,8 @@ from minigan.study.bench import milliseconds
 SHAPES = [  # transposed, batch, side, in, out, kernel, stride
     (False, 1, 32, 16, 32, 3, 1),
     (False, 1, 128, 32, 32, 3, 1),
+    (False, 1, 128, 32, 64, 5, 2),
+    (False, 1, 64, 64, 64, 5, 1),
     (False, 64, 32, 64, 64, 3, 1),
     (False, 32, 32, 32, 64, 5, 1),
     (False, 512, 28, 1, 16, 5, 2),
@@ -26,6 +28,7 @@ SHAPES = [  # transposed, batch, side, in, out, kernel, stride
     (False, 64, 16, 256, 256, 1, 1),
     (False, 64, 4, 512, 512, 3, 1),
     (True, 1, 16, 128, 64, 5, 2),
+    (True, 1, 64, 64, 32, 3, 2),
     (True, 512, 7, 64, 32, 3, 2),
     (True, 8, 64, 32, 16, 5, 2),
 ]

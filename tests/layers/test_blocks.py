@@ -92,3 +92,20 @@ def test_real_sizes_in_float32_equal_plain_loops(device):
     expected = plain.conv_transpose2d(expected, up.W, up.b, (2, 2), "same")
     network = mg.Sequential(down, norm, mg.ReLU(), up).to(device)
     assert_close(network.forward(mg.to_device(x, device))[0], expected, 1e-5)
+
+
+@pytest.mark.parametrize("padding", ["same", "valid", 3])
+@pytest.mark.parametrize("kernel, stride", [(3, 1), ((5, 2), 1), (4, 2), (2, 3)])
+@pytest.mark.parametrize("kind", [mg.Conv2D, mg.ConvTranspose2D])
+def test_a_lone_picture_cut_into_bands_gives_the_same(kind, kernel, stride, padding, monkeypatch):
+    rng = np.random.default_rng(0)
+    layer = kind(3, 4, kernel, stride=stride, padding=padding, rng=rng).astype(np.float64)
+    layer.b[...] = rng.standard_normal(4)
+    x, results = rng.standard_normal((1, 12, 7, 3)), []
+    for least in 10**9, 1:
+        monkeypatch.setattr("minigan.layers.bands.LEAST_POSITIONS", least)
+        y, cache = layer.forward(x)
+        dx, grads = layer.backward(np.sin(y), cache)
+        results.append([y, dx, *grads.values()])
+    for whole, banded in zip(*results, strict=True):
+        np.testing.assert_allclose(banded, whole, atol=1e-12)

@@ -36,7 +36,7 @@ def test_forward_equals_plain_loops(kind, data):
         ((2, 3), 2, 3, "valid"),  # the stride passes the kernel
         ((8, 2), 4, 1, "same"),  # at stride 1, the side with few channels is the one unfolded
         ((2, 8), (3, 2), 1, "valid"),
-        ((4, 1), 2, 1, 2),  # padding as wide as the kernel can't be reversed
+        ((4, 1), 2, 1, 2),  # padding as wide as the kernel can't be split
     ],
 )
 def test_awkward_shapes(kind, channels, kernel, stride, padding, device):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..program import Program
 from .memory import empty
-from .threads import share
+from .threads import blas_is_held, share
 
 BLOCK = 1 << 17  # elements
 THREADED = 1 << 19  # below this many, waking a thread costs more than it saves
@@ -79,7 +79,10 @@ def _blocks(arrays: Sequence[NDArray[Any]]) -> list[list[NDArray[Any]]]:
 
 
 def _share(work: Callable[[Sequence[Any]], Any], blocks: Sequence[Any], size: int) -> list[Any]:
-    return share(work, blocks) if size >= THREADED else [work(blocks)]
+    # While BLAS's own threads are spinning, only much longer work gains from ours.
+    return (
+        share(work, blocks) if size >= THREADED * (1 if blas_is_held() else 8) else [work(blocks)]
+    )
 
 
 def run(program: Program, arrays: Sequence[NDArray[Any]]) -> Any:

@@ -55,6 +55,10 @@ def own_threads() -> Iterator[None]:
         yield
 
 
+def blas_is_held() -> bool:
+    return "limit" in (_held.get() or ())
+
+
 def share(work: Callable[[Sequence[Job]], Result], jobs: Sequence[Job]) -> list[Result]:
     """Deal the jobs out to the threads, always in the same way, so that sums are repeatable."""
     threads = min(thread_count(), len(jobs))

@@ -23,7 +23,7 @@ def shrink_blocks(request, monkeypatch):
 
     def shrink():
         monkeypatch.setattr(formulas, "BLOCK", 32)
-        monkeypatch.setattr(formulas, "THREADED", 64)
+        monkeypatch.setattr(formulas, "THREADED", 8)
         monkeypatch.setattr(threads, "BLOCK_ROWS", 1)
         monkeypatch.setattr(threads, "BLOCK_FLOATS", 1)
         monkeypatch.setattr(threads, "thread_count", lambda: request.param)

@@ -23,7 +23,7 @@ def drawing(run, samples, step=5000):
 def test_an_overpowered_minimax_g_gets_every_warning_once(caplog):
     run = mg.train(
         "gaussian-classic", objective="minimax", d_lr=0.02, g_lr=1e-5, steps=1000,
-        callbacks=[Diagnoses()], progress=False,
+        progress=False,
     )  # fmt: skip
     assert names(run) == ["mode-collapse", "discriminator-wins", "vanishing-gradient"]
     warnings = [record.getMessage() for record in caplog.records if record.levelname == "WARNING"]

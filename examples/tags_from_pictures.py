@@ -86,4 +86,5 @@ for i, axes in enumerate(grid.flat):
     axes.imshow(test.images[i], cmap="gray")
     axes.set_title(f"{read[i]}, {parity}\n{', '.join(style)}", fontsize=10)
     axes.axis("off")
-plt.show()
+figure.savefig("tags_from_pictures.png")
+print("Wrote tags_from_pictures.png")

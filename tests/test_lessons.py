@@ -27,9 +27,9 @@ def run_lesson(tmp_path, monkeypatch):
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.stem)
 def test_it_runs_and_a_lesson_ends_in_a_picture_and_questions(path, run_lesson, device):
     run_lesson(path)
+    with Image.open(f"{path.stem}.png") as picture:
+        assert np.asarray(picture).std() > 5
     if path in LESSONS:
-        with Image.open(f"{path.stem}.png") as picture:
-            assert np.asarray(picture).std() > 5
         assert "# ## Questions" in path.read_text(encoding="utf-8").split("# %%")[-1]
         assert f"({path.name})" in (EXAMPLES / "README.md").read_text(encoding="utf-8")
 

@@ -67,9 +67,9 @@ def test_mistakes_get_a_sentence(folder, words, message):
 
 
 @pytest.mark.parametrize("quick", [True, pytest.param(False, marks=pytest.mark.slow)])
-def test_the_tag_example(monkeypatch, quick):
+def test_the_tag_example(monkeypatch, tmp_path, quick):
     monkeypatch.setenv("MINIGAN_QUICK", "1" * quick)
-    monkeypatch.setattr("matplotlib.pyplot.show", lambda: None)
+    monkeypatch.chdir(tmp_path)
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "tags_from_pictures.py"))
     example["plt"].close("all")
     assert example["tags"].shape == (10_000, 13)

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from minigan.data.limits import MAX_FILE_BYTES
 
 LABEL_COLUMNS = ("label", "labels", "class")
 INDEX_COLUMNS = ("", "unnamed: 0", "index", "id")  # row numbers, as pandas and R save them
+MISSING = ("", "na", "n/a", "#n/a", "nan")
+LONGEST_LABEL = 100
 CONTENT = re.compile(r'[^\s,;"]')
 
 
@@ -38,7 +41,15 @@ def read_table(path: Path) -> tuple[NDArray[Any], NDArray[Any] | None]:
     header = first if _is_header(first) else []
     if header and len(lines) == 1:
         raise ValueError("It holds no points.")
-    table = _parse(lines[1:] if header else lines, delimiter)
+    left_out = [column for column, name in enumerate(header) if name in LABEL_COLUMNS][:1]
+    names: dict[str, int] = {}
+
+    def number_of(label: str) -> int:
+        if label.strip().lower() in MISSING or len(label) > LONGEST_LABEL:
+            raise ValueError
+        return names.setdefault(label.strip(), len(names))
+
+    table = _parse(lines[1:] if header else lines, delimiter, dict.fromkeys(left_out, number_of))
     if not header:
         if len(first) > 1 and first == [str(n) for n in range(len(first))] and (table % 1).any():
             raise ValueError(
@@ -51,8 +62,10 @@ def read_table(path: Path) -> tuple[NDArray[Any], NDArray[Any] | None]:
             f"Its header names {len(header)} column(s) but line {lines[1][0]} has "
             f"{table.shape[1]}. Write decimals with a point, and name every column."
         )
-    left_out = [column for column, name in enumerate(header) if name in LABEL_COLUMNS][:1]
-    labels = table[:, left_out[0]] if left_out else None
+    distinct = np.array(list(names))
+    with suppress(ValueError):  # otherwise they are the classes' names
+        distinct = distinct.astype(np.float64)
+    labels = distinct[table[:, left_out[0]].astype(int)] if left_out else None
     if header[0] in INDEX_COLUMNS:
         left_out.append(0)
     return np.delete(table, left_out, axis=1), labels
@@ -74,7 +87,9 @@ def _is_header(cells: list[str]) -> bool:
     return not any(number.fullmatch(cell[:40]) for cell in cells)
 
 
-def _parse(lines: list[tuple[int, str]], delimiter: str | None) -> NDArray[np.float64]:
+def _parse(
+    lines: list[tuple[int, str]], delimiter: str | None, converters: Any
+) -> NDArray[np.float64]:
     reached = lines[0]
 
     def feed() -> Iterator[str]:
@@ -83,7 +98,14 @@ def _parse(lines: list[tuple[int, str]], delimiter: str | None) -> NDArray[np.fl
             yield reached[1]
 
     try:
-        table = np.loadtxt(feed(), delimiter=delimiter, quotechar='"', comments=None, ndmin=2)
+        table = np.loadtxt(
+            feed(),
+            delimiter=delimiter,
+            quotechar='"',
+            comments=None,
+            ndmin=2,
+            converters=converters,
+        )
         finite = np.isfinite(table).all(axis=1)
         if finite.all():
             return table

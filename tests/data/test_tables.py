@@ -38,6 +38,12 @@ def test_one_column_one_row_and_a_header_in_another_encoding(load):
     assert load("1,2\n").samples.tolist() == [[1, 2]]
 
 
+def test_labels_may_be_names(load):
+    data = load('x,y,class\n1.5,-2, rosé\n3,0.25,"iris, blue"\n')
+    assert (data.samples.tolist(), data.labels.tolist()) == (POINTS, [1, 0])
+    assert data.class_names == ("iris, blue", "rosé")
+
+
 def test_a_label_column(load):
     data = load("x,Label,y\n1.5,1,-2\n3,0,0.25\n")
     assert (data.samples.tolist(), data.labels.tolist()) == (POINTS, [1, 0])
@@ -50,6 +56,8 @@ def test_a_label_column(load):
         ("x,y\n", "no points"),
         ("x,y\n\n1,2\n3\n4,5\n", "Line 4 is '3'"),
         ("1,2\n3,\n", "Line 2"),
+        ("x,label\n1,0\n2,NA\n", "Line 3"),
+        ("x,y,label\n1,2\n3,4\n", "Line 2|header"),
         ("1,2\n3,4\n5", "Line 3"),
         ("1,2\nnan,4\n", "Line 2"),
         ("1,2\n#N/A,4\n", "Line 2"),

@@ -4,6 +4,7 @@ import numpy as np
 
 from .backend import Array, array_module, elementwise, is_array, must_not_wait, total
 from .layers.activations import sigmoid, softplus
+from .layers.base import as_array
 from .layers.conditioning import checked_labels
 
 Loss = tuple[Array, Array]
@@ -61,6 +62,7 @@ def hinge(scores: Array, targets: Array | float) -> Loss:
 
 def softmax_cross_entropy(logits: Array, labels: Array) -> Loss:
     """For classifiers: logits (batch, classes) against integer labels (batch,)."""
+    logits = as_array(logits)
     if logits.ndim != 2 or len(labels) != len(logits):
         raise ValueError(f"Logits of shape {logits.shape} don't match {len(labels)} labels.")
     n, classes = logits.shape
@@ -71,6 +73,9 @@ def softmax_cross_entropy(logits: Array, labels: Array) -> Loss:
 
 
 def _mean_loss(formula: Array, x: Array, targets: Array | float) -> Loss:
+    x, targets = as_array(x), as_array(targets)
+    if x.dtype.kind != "f":  # or the targets would be rounded to match
+        x = x.astype(np.float32)
     if isinstance(targets, float | int | np.number):
         losses, gradient = formula(x, targets=float(targets), n=x.size)
     elif is_array(targets) and targets.shape == x.shape:
@@ -83,6 +88,7 @@ def _mean_loss(formula: Array, x: Array, targets: Array | float) -> Loss:
 
 
 def _check_unit_range(values: Array | float, name: str) -> None:
+    values = as_array(values)
     if type(values) is float:
         low = high = values
     elif must_not_wait(values):

@@ -39,6 +39,8 @@ class Optimizer(Replayable):
     def __init__(
         self, network: Layer, *, lr: float, schedule: Callable[[Array], Array] | None = None
     ) -> None:
+        if not hasattr(network, "params"):
+            raise ValueError(f"Give the network itself, as in {type(self).__name__}(network).")
         params = list(network.params.values())
         if not params:
             raise ValueError(f"{network!r} has no parameters to optimise.")
@@ -210,6 +212,8 @@ def _decay(value: float, name: str) -> float:
 
 
 def _in_order(grads: Grads, params: dict[str, Array]) -> list[Array]:
+    if isinstance(grads, tuple):
+        raise ValueError("step takes the gradients alone: dx, grads = network.backward(dy, cache).")
     if grads.keys() != params.keys():
         raise ValueError(
             f"The gradients are for {sorted(grads)}, but the parameters are {sorted(params)}."

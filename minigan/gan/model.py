@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from ..backend import Array, device_of, elementwise
-from ..layers import Sequential
+from ..layers import Sequential, Sigmoid
 from ..layers.base import whole_number
 from ..optim import Adam, Optimizer
-from .objectives import NonSaturating, Objective
+from .objectives import Minimax, NonSaturating, Objective, Relativistic
 from .penalties import Penalty, require_double_backward
 
 
@@ -55,11 +55,23 @@ class GAN:
             raise ValueError("The generator and the discriminator must each be a Sequential.")
         if clip is not None and not clip > 0:
             raise ValueError(f"clip must be above 0, not {clip!r}.")
+        for part, example in (
+            (objective, "objective=Hinge()"), (penalty, "penalty=R1(1.0)"),
+            (g_optimizer, "g_optimizer=Adam(G)"), (d_optimizer, "d_optimizer=Adam(D)"),
+        ):  # fmt: skip
+            if isinstance(part, type | str):
+                raise ValueError(f"Give an instance, as in {example}, not {part!r}.")
+        objective = objective or NonSaturating()
+        ends_in_sigmoid = any(type(link.layer) is Sigmoid for link in discriminator.links[-1:])
+        if ends_in_sigmoid and type(objective) in (NonSaturating, Minimax, Relativistic):
+            raise ValueError(
+                "Leave out D's last Sigmoid: the loss takes logits, and applies its own."
+            )
         if penalty:
             require_double_backward(discriminator)
         self.generator, self.discriminator = generator, discriminator
         self.latent, self.d_steps = whole_number(latent, "latent"), whole_number(d_steps, "d_steps")
-        self.objective, self.penalty, self.clip = objective or NonSaturating(), penalty, clip
+        self.objective, self.penalty, self.clip = objective, penalty, clip
         self.g_optimizer = g_optimizer or Adam(generator)
         self.d_optimizer = d_optimizer or Adam(discriminator)
         if (

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ..backend import Array, Random, concatenate
 from ..layers import Grads
+from ..layers.base import as_array
 from .model import GAN
 from .penalties import add_gradients
 
@@ -60,6 +61,7 @@ def discriminator_step(
 ) -> DiscriminatorStep:
     """Update D to tell `real` from G(z). Each fake is given its real partner's condition."""
     G, D, n = gan.generator, gan.discriminator, len(real)
+    real, condition = as_array(real), as_array(condition)
     fake, _ = G.forward(z, condition, rng=rng)  # the cache is dropped: G learns nothing here
     if fake.shape != real.shape:
         raise ValueError(f"G made a batch of shape {fake.shape}, but the real one is {real.shape}.")

@@ -4,7 +4,7 @@ y, cache = layer.forward(x)
 dx, grads = layer.backward(dy, cache)     # dy is dL/dy, dx is dL/dx
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, Self
 
@@ -25,6 +25,8 @@ class Parameter:
         return self if layer is None else layer.params[self.name]
 
     def __set__(self, layer: Any, value: Array) -> None:
+        if not is_array(value) or value.dtype.kind != "f":  # whole numbers can't take small steps
+            value = value.astype(np.float32) if is_array(value) else np.array(value, np.float32)
         layer.params[self.name] = value
 
 
@@ -86,7 +88,7 @@ class Layer(Replayable):
 
     def predict(self, x: Array, *args: Any, **kwargs: Any) -> Array:
         """Inference: running statistics, no dropout, no cache."""
-        return self.forward(x, *args, **kwargs)[0]
+        return checked_pair(self.forward(x, *args, **kwargs), self, "forward")[0]
 
     def update_statistics(self, cache: Any) -> None:
         """The only place where `statistics` move."""
@@ -147,8 +149,34 @@ def whole_number(value: Any, name: str, *, least: int = 1) -> int:
     return int(value)
 
 
+def checked_pair(result: Any, layer: Layer, method: str) -> tuple[Array, Any]:
+    """A lone array of two samples would unpack too, and go wrong far from its cause."""
+    paired = isinstance(result, tuple) and len(result) == 2
+    if paired and (method == "forward" or isinstance(result[1], Mapping)):
+        return result
+    wanted = "y, cache" if method == "forward" else "dx, grads (a dict, or {} for no parameters)"
+    raise ValueError(f"{type(layer).__name__}.{method} must return two things: {wanted}.")
+
+
+def as_array(values: Any) -> Array:
+    """Lists become arrays. A pair that was meant to be unpacked is refused."""
+    if not isinstance(values, list | tuple):
+        return values
+    if isinstance(values, tuple) and any(hasattr(part, "ndim") for part in values):
+        raise ValueError(
+            "This is a tuple where one array belongs. Unpack it first, as in "
+            "y, cache = layer.forward(x) or loss, dy = bce_with_logits(y, 1)."
+        )
+    return np.asarray(values)
+
+
 def expect_shape(layer: Layer, x: Array, *shape: int | str) -> None:
     """Refuse an x with other axes than `shape`, or another size in the last."""
+    if isinstance(x, list | tuple):
+        raise ValueError(
+            f"{layer!r} takes an array, not a {type(x).__name__}. Use np.array(x) for a list, and "
+            "unpack what forward returns: y, cache = layer.forward(x)."
+        )
     if x.ndim != len(shape) or (type(shape[-1]) is int and x.shape[-1] != shape[-1]):
         wanted = ", ".join(map(str, shape))
         raise ValueError(f"{layer!r} takes an input of shape ({wanted}), not {x.shape}.")

@@ -15,7 +15,7 @@ from ..backend import (
     take,
     to_host,
 )
-from .base import Grads, Layer, Parameter, whole_number
+from .base import Grads, Layer, Parameter, as_array, whole_number
 from .initializers import Initializer, Seed, first_values, normal
 from .sequential import Sequential
 
@@ -24,6 +24,7 @@ UNIT_NORMAL = normal(1.0)
 
 def checked_labels(labels: Array, classes: int) -> Array:
     """Labels as integers. They are checked on the host, since a GPU wraps a bad index around."""
+    labels = as_array(labels)
     if not must_not_wait(labels):
         values = to_host(labels)
         if values.ndim != 1 or values.dtype.kind not in "iuf":
@@ -125,7 +126,8 @@ class Join(Layer):
         return f"Join({', '.join(map(repr, self.encoder.layers))})"
 
     def _given(self, condition: Array | None, x: Array) -> Array:
-        if condition is None or len(condition) != len(x):
+        condition = as_array(condition)
+        if getattr(condition, "shape", ())[:1] != (len(x),):
             raise ValueError(
                 f"This network is conditional: give it a label or vector for each of its {len(x)} "
                 "samples, as in forward(x, condition)."

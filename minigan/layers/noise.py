@@ -1,7 +1,14 @@
 """Layers that draw random numbers in training, and do nothing in `predict`."""
 
-from ..backend import Array, Random, elementwise, multiply, shift
+import numpy as np
+
+from ..backend import Array, Random, elementwise, multiply, random_generator, shift, to_device
 from .base import LinearMap, expect_shape, whole_number
+
+
+def seeded_generator(seed: int, device: str) -> Random:
+    """An `rng` on the device that starts afresh, so that two passes can get the same draws."""
+    return random_generator(seed, to_device(np.zeros((), np.int64), device))
 
 
 class _Draws(LinearMap):

@@ -6,10 +6,8 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from ..backend import Array, Random, device_of
-from .base import Grads, Layer
+from ..backend import Array, Random, device_of, to_host
+from .base import Grads, Layer, as_array, checked_pair
 
 
 class Link(NamedTuple):
@@ -46,15 +44,19 @@ class Sequential(Layer):
             raise ValueError("A layer with parameters can stand only once in a network.")
         self._first_learning = learning[0] if learning else len(self.links)
 
+    @cached_property
+    def links(self) -> list[Link]:
+        """Reached only if `__init__` has not set them."""
+        raise ValueError(f"{type(self).__name__}.__init__ must call super().__init__(*layers).")
+
     def forward(
         self, x: Array, condition: Array | None = None, *, rng: Random | None = None
     ) -> tuple[Array, Cache]:
-        x, given, entries = self._accept(x), {"condition": condition, "rng": rng}, []
+        x, given, entries = self._accept(x), {"condition": as_array(condition), "rng": rng}, []
         dtype = x.dtype
         for _, layer, extras, _ in self.links:
-            x, entry = (
-                layer.forward(x, **{e: given[e] for e in extras}) if extras else layer.forward(x)
-            )
+            pair = layer.forward(x, **{e: given[e] for e in extras}) if extras else layer.forward(x)
+            x, entry = checked_pair(pair, layer, "forward")
             entries.append(entry)
             if x.dtype is not dtype:
                 x = _narrowed(x, dtype)
@@ -67,6 +69,7 @@ class Sequential(Layer):
 
         What is not needed is skipped, and comes back as None or {}.
         """
+        dy = as_array(dy)
         self.check_cache(cache, dy)
         grads: Grads = {}
         last = 0 if need_dx else self._first_learning
@@ -76,7 +79,7 @@ class Sequential(Layer):
                 own = layer.parameter_gradients(dy, entry) if need_grads else {}
                 dy = layer.input_gradient(dy, entry) if need_dx or i > last else None
             else:
-                dy, own = layer.backward(dy, entry)
+                dy, own = checked_pair(layer.backward(dy, entry), layer, "backward")
             if need_grads:
                 for name in own:
                     grads[prefix + name] = own[name]
@@ -85,7 +88,7 @@ class Sequential(Layer):
         return (dy if need_dx else None), grads
 
     def predict(self, x: Array, condition: Array | None = None) -> Array:
-        x = self._accept(x)
+        x, condition = self._accept(x), as_array(condition)
         for _, layer, extras, _ in self.links:
             given = {"condition": condition} if "condition" in extras else {}
             x = _narrowed(layer.predict(x, **given), x.dtype)
@@ -124,7 +127,10 @@ class Sequential(Layer):
 
     def check_cache(self, cache: Cache, dy: Array | None = None) -> None:
         if type(cache) is not Cache or cache.network is not self:
-            raise ValueError("This cache did not come from this network's forward().")
+            raise ValueError(
+                "This cache did not come from this network's forward(), as in y, cache = "
+                "network.forward(x)."
+            )
         if cache.version != self.version:
             raise ValueError(
                 "This cache is from before the network's parameters were updated, so its "
@@ -135,7 +141,8 @@ class Sequential(Layer):
 
     def _accept(self, x: Array) -> Array:
         """x in the parameters' type, so that a float64 input can't double the cost of it all."""
-        if self._first_learning == len(self.links):
+        x = as_array(x)
+        if len(self.links) == self._first_learning:
             return x
         weights = next(iter(self.links[self._first_learning].layer.params.values()))
         if type(x) is not type(weights):
@@ -144,7 +151,7 @@ class Sequential(Layer):
                     f"The network is on the {device_of(weights).upper()} and its input is not. "
                     f"Use minigan.to_device(x, {device_of(weights)!r})."
                 )
-            x = np.asarray(x) if device_of(x) == "cpu" else x
+            x = to_host(x) if device_of(x) == "cpu" else x
         return x if x.dtype is weights.dtype or x.dtype.kind != "f" else x.astype(weights.dtype)
 
     def __repr__(self) -> str:

@@ -1,11 +1,13 @@
 """A table of a network's layers, shapes and parameter counts."""
 
 from ..backend import Array
+from .base import as_array
 from .sequential import Sequential
 
 
 def summary(network: Sequential, x: Array, condition: Array | None = None) -> str:
     """Describe `network` by sending the batch x through it."""
+    x = as_array(x)
     rows = [("", "Layer", "Output", "Parameters"), ("", "(input)", str(x.shape[1:]), "")]
     for prefix, layer, _, _ in network.links:
         x = Sequential(layer).predict(x, condition)

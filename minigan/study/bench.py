@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import backend_for, choose_device, random_generator, to_device, training
+from ..backend import backend_for, choose_device, training
 from ..layers import Sequential
+from ..layers.noise import seeded_generator
 from ..recipes import Recipe, build_gan, prepare
 from ..training import Run, Stepper
 
@@ -76,7 +77,7 @@ def bench(
         backend_for(device),
     )
     period = run.gan.penalty.every if run.gan.penalty else 1
-    with training(device):
+    with training(device), np.errstate(all="ignore"):
         step_ms = milliseconds(Stepper(run.gan, dataset, plan), backend.synchronize, period=period)
         rows = _layer_times(run) if layers else []
     return Timing(plan.name, backend.hardware(), step_ms, tuple(rows))
@@ -84,10 +85,7 @@ def bench(
 
 def _layer_times(run: Run) -> list[LayerTime]:
     device, n = run.gan.device, run.settings.batch_size
-    backend, rng = (
-        backend_for(device),
-        random_generator(0, to_device(np.zeros((), np.int64), device)),
-    )
+    backend, rng = backend_for(device), seeded_generator(0, device)
     x, condition = run.on_device(run.latents(n), run.conditions(n))
 
     def timed(work: Callable[[], Any]) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ...backend import Array, Random, random_generator, to_device, to_host
+from ...backend import Array, to_device, to_host
 from ...layers import Layer
 
 SMALL_BATCH = 4
@@ -27,11 +27,6 @@ def unsettle(layer: Layer, rng: np.random.Generator, device: str) -> None:
         host = to_host(array)
         if host.size and host.min() == host.max():
             array += to_device(rng.uniform(0.02, 0.1, host.shape) * (host.max() or 1), device)
-
-
-def same_draws(seed: int, device: str) -> Random:
-    """A generator that starts afresh, so that every pass gets the same masks and noise."""
-    return random_generator(seed, to_device(np.zeros((), np.int64), device))
 
 
 def snapshot(arrays: Mapping[str, Array]) -> dict[str, Array]:

@@ -9,7 +9,8 @@ import numpy as np
 
 from ...backend import Array, device_of, is_array, to_device, to_host
 from ...layers import Activation, Grads, Layer, LinearMap, Sequential
-from .copies import SMALL_BATCH, as_float64, first_changed, same_draws, snapshot, unsettle
+from ...layers.noise import seeded_generator
+from .copies import SMALL_BATCH, as_float64, first_changed, snapshot, unsettle
 from .differences import LARGE, CheckResult, Effort, compare, require_shape, usual_points
 
 
@@ -50,7 +51,7 @@ def inputs_of_layers(
             given[zeros] = rng.uniform(0.01, 0.1, zeros.sum())
         yield prefix, layer, to_device(given, device)
         alone = Sequential(copy.deepcopy(layer))
-        x = alone.forward(x.copy(), condition, rng=same_draws(seed, device))[0]
+        x = alone.forward(x.copy(), condition, rng=seeded_generator(seed, device))[0]
 
 
 def _prepared(
@@ -159,7 +160,7 @@ class _Check:
     def _forward(self, x: Array) -> Any:
         given = {"condition": self.condition} if "condition" in self.takes else {}
         if "rng" in self.takes:
-            given["rng"] = same_draws(self.seed, self.device)
+            given["rng"] = seeded_generator(self.seed, self.device)
         return self.layer.forward(x, **given)
 
     def _purely(self, method: str, call: Callable[[], Any], count: int = 2, **given: Array) -> Any:

@@ -7,7 +7,8 @@ import numpy as np
 
 from ...backend import Array, device_of
 from ...gan import Objective
-from .copies import as_float64, same_draws
+from ...layers.noise import seeded_generator
+from .copies import as_float64
 from .differences import CheckResult, Effort, compare, usual_points
 
 
@@ -26,7 +27,7 @@ def check_objective(
     device, kind = device_of(real), type(objective).__name__
     real, fake = as_float64(real, device), as_float64(fake, device)
     of_d = _check(
-        lambda: objective.discriminator_loss(real, fake, same_draws(seed, device)),
+        lambda: objective.discriminator_loss(real, fake, seeded_generator(seed, device)),
         {f"{kind}: D's dreal": real, f"{kind}: D's dfake": fake},
         tolerance,
         seed,

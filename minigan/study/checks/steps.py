@@ -10,7 +10,8 @@ import numpy as np
 from ...backend import Array, to_device
 from ...gan import GAN, discriminator_step, generator_step
 from ...layers import Grads
-from .copies import SMALL_BATCH, as_float64, first_changed, same_draws, snapshot, unsettle
+from ...layers.noise import seeded_generator
+from .copies import SMALL_BATCH, as_float64, first_changed, snapshot, unsettle
 from .differences import LARGE, CheckResult, Effort, compare, require_shape, usual_points
 
 Step = Callable[..., Any]
@@ -49,7 +50,7 @@ def check_steps(
     effort = Effort(rng, tolerance, usual_points(values) if points is None else points, len(real))
 
     def losses_of(player: str, step: Step, gan: GAN) -> list[float]:
-        draws, batch = same_draws(seed, device), real.copy()
+        draws, batch = seeded_generator(seed, device), real.copy()
         if player == "G":
             done = step(gan, z.copy(), condition, real=batch, rng=draws)
         else:

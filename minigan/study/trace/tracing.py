@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...backend import Array, is_array, random_generator, to_device
+from ...backend import Array, is_array, to_device
 from ...gan import GAN, discriminator_step, generator_step
 from ...layers.base import whole_number
+from ...layers.noise import seeded_generator
 from ...recipes import RECIPES, Recipe, build_gan, prepare
 from ...training import Run, load_run
 from ...training.store import SETTINGS
@@ -125,7 +126,7 @@ def trace(
         raise ValueError(f"z must have shape {noise.shape[1:]}, not {d_z.shape}.")
     if condition is not None:
         condition = to_device(condition, gan.device)
-    rng = random_generator(seed, to_device(np.zeros((), np.int64), gan.device))
+    rng = seeded_generator(seed, gan.device)
 
     recorder = Recorder(gan, real)
     d = recorder.record("D", lambda copy: d_step(copy, real, d_z, condition, rng=rng))

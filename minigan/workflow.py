@@ -37,6 +37,7 @@ def train(
     `data` and `labels` are whatever `load_data` takes. `settings` change a recipe's; a GAN of your
     own has only those of `Plan`. Nothing is written to disk unless `out` names a new folder.
     """
+    _check_callbacks(callbacks)
     if isinstance(what, GAN):
         if data is None:
             raise ValueError('A GAN of your own needs data, as in train(gan, "mnist", steps=1000).')
@@ -50,6 +51,7 @@ def train(
     else:
         log.info("%s", dataset.describe())
     run = Run.start(gan.to(choose_device(device)), plan, dataset)
+    run.rehearse()  # so that a slip leaves no half-made run in the way
     if out is not None:
         run.path = Path(out)
         create_folder(run.path)
@@ -73,6 +75,9 @@ def resume(
 
     Give `gan` for networks of your own, and `data` if it has moved or was arrays.
     """
+    if isinstance(path, Run):
+        raise ValueError("resume takes a run's folder, as in resume(run.path).")
+    _check_callbacks(callbacks)
     require_run(Path(path))
     with locked(Path(path)):
         run = load_run(path, gan=gan, device=device)
@@ -102,11 +107,13 @@ def _stretch_schedules(run: Run, steps: int) -> None:
                 optimizer.schedule = replace(optimizer.schedule, steps=steps * per_step)
 
 
+def _check_callbacks(callbacks: Sequence[Callback]) -> None:
+    if not isinstance(callbacks, Sequence) or not all(isinstance(c, Callback) for c in callbacks):
+        raise ValueError(
+            f"callbacks must be a list, each an instance of minigan.Callback, not {callbacks!r}."
+        )
+
+
 def _fit(run: Run, callbacks: Sequence[Callback], progress: bool) -> None:
-    for callback in callbacks:
-        if not isinstance(callback, Callback):
-            raise ValueError(
-                f"A callback must be an instance of minigan.Callback, not {callback!r}."
-            )
     recorders: list[Callback] = [Previews(), Snapshots()] if run.path else []
     fit(run, [*recorders, Diagnoses(), *callbacks], progress=progress)

@@ -4,7 +4,7 @@ import importlib.metadata
 import zipfile
 from pathlib import Path
 
-from ..training import atomic_write
+from ..training import atomic_write, output_path
 from .exercises.own import Own
 from .markup import HERE
 from .settings import FILE, OWN, Course
@@ -12,9 +12,9 @@ from .settings import FILE, OWN, Course
 
 def export_gradescope(path: str | Path, course: Course) -> None:
     """Write the two scripts, the course, and this copy of minigan without its data sets."""
-    path, package = Path(path), HERE.parent
-    if path.suffix.lower() != ".zip":
-        raise ValueError(f"The autograder's name must end in .zip, and {path} does not.")
+    path, package = output_path(path, ".zip"), HERE.parent
+    if path.exists() and not _is_autograder(path):
+        raise ValueError(f"{path} exists and is not an autograder. Choose another name.")
     installed = importlib.metadata.distribution("minigan")
     needed = [line for line in installed.requires or () if "extra ==" not in line]
     scripts = {p.name: p.read_text(encoding="utf-8") for p in sorted((HERE / "scripts").iterdir())}
@@ -35,3 +35,11 @@ def export_gradescope(path: str | Path, course: Course) -> None:
             entry.create_system = 3  # Unix, or the permissions would be lost from Windows
             entry.external_attr = (0o100755 if name in scripts else 0o100644) << 16
             archive.writestr(entry, text, zipfile.ZIP_DEFLATED)
+
+
+def _is_autograder(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return f"course/{FILE}" in archive.namelist() and "run_autograder" in archive.namelist()
+    except zipfile.BadZipFile:
+        return False

@@ -17,6 +17,7 @@ from ..backend import Array
 from ..data import load_data, save_grid
 from ..gan import GAN, Objective
 from ..layers import Flatten, Grads, Reshape, Sequential
+from ..training import output_path
 from .exercises import EXERCISES
 from .grader import grade, practice_course
 from .submission import read_submission
@@ -33,9 +34,7 @@ def train_on_own_code(
     folder: str | Path, out: str | Path, *, steps: int = STEPS, seed: int = 0, progress: bool = True
 ) -> None:
     """Train on the code of assignments 1 and 2, and draw a row of each digit in `out`."""
-    folder, out = Path(folder), Path(out)
-    if out.suffix.lower() != ".png":
-        raise ValueError(f"The picture's name must end in .png, and {out} does not.")
+    folder, out = Path(folder), output_path(out, ".png")
     course = practice_course(folder)
     chosen = [exercise.name for exercise in course.exercises if exercise.name in USED]
     if not chosen:

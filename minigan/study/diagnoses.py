@@ -2,13 +2,14 @@
 
 import logging
 import time
+from os import PathLike
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..gan import Minimax, Wasserstein
-from ..training import Callback, Run
+from ..training import Callback, Run, as_run
 from ..training.metrics import Row
 from .metrics.digits import digit_shares, rare_digits
 from .metrics.distances import nearest, sibling_distance, spread, standardized
@@ -35,8 +36,9 @@ class Diagnosis(NamedTuple):
         return f"{self.finding} {self.advice}"
 
 
-def diagnose(run: Run) -> list[Diagnosis]:
+def diagnose(run: Run | str | PathLike[str]) -> list[Diagnosis]:
     """What is wrong with the run as it stands. Empty for a healthy one, or one too young to say."""
+    run = as_run(run)
     return _from_samples(run) + _from_log(run)
 
 

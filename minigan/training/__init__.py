@@ -2,9 +2,10 @@
 
 from .files import atomic_write
 from .loop import Callback, DivergedError, StopTraining, fit
+from .outputs import output_path
 from .run import Run
 from .stepper import Stepper
-from .store import create_folder, load_run, locked
+from .store import as_run, create_folder, load_run, locked
 
 __all__ = [
     "Callback",
@@ -12,9 +13,11 @@ __all__ = [
     "Run",
     "Stepper",
     "StopTraining",
+    "as_run",
     "atomic_write",
     "create_folder",
     "fit",
     "load_run",
     "locked",
+    "output_path",
 ]

@@ -17,6 +17,7 @@ from ..gan import GAN
 from ..recipes import Plan
 
 PLANNED_STEPS = 256
+PLANNED_ROWS = 1 << 22
 STAGING_BYTES = 1 << 28
 
 
@@ -41,9 +42,9 @@ class Feed:
         size = sum(array.nbytes for array in self._host)
         self._resident = size < backend_for(self._device).free_bytes() / 2
         step_bytes = size // len(data) * self._per_step
-        self._steps = PLANNED_STEPS
+        self._steps = min(PLANNED_STEPS, PLANNED_ROWS // self._per_step + 1)
         if not self._resident:  # each plan then brings its own samples along
-            self._steps = min(PLANNED_STEPS, STAGING_BYTES // step_bytes + 1)
+            self._steps = min(self._steps, STAGING_BYTES // step_bytes + 1)
         rows = np.arange(self._steps * self._per_step)
         kept = slice(None) if self._resident else rows % len(data)
         self._arrays = [to_device(np.ascontiguousarray(a[kept]), self._device) for a in self._host]

@@ -8,12 +8,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backend import Array, is_array, random_generator, to_device, to_host
+from ..backend import Array, is_array, to_device, to_host
 from ..data import Dataset, load_data
 from ..gan import GAN
 from ..layers import BatchNorm, Sequential
 from ..layers.base import whole_number
 from ..layers.conditioning import checked_labels
+from ..layers.noise import seeded_generator
 from ..recipes import Plan, Recipe
 from .metrics import Row
 
@@ -71,7 +72,13 @@ class Run:
             if source is None and not self.examples.source:
                 raise ValueError("This run's data was given as arrays: pass them again as data.")
             size, channels = (getattr(self.settings, name, None) for name in ("size", "channels"))
-            source = self.examples.source if source is None else source
+            if source is None:
+                source = self.examples.source
+                if Path(source).is_absolute() and not Path(source).exists():
+                    raise ValueError(
+                        f"The run's data is no longer at {source}. Say where it is now with "
+                        "--data, or data= in Python."
+                    )
             data = load_data(source, labels, size=size, channels=channels, progress=progress)
             if data.fingerprint() != self.fingerprint:
                 raise ValueError(f"This is not the data that the run trained on: {data!r}.")
@@ -97,6 +104,7 @@ class Run:
         if truncation is not None:
             if not truncation >= 0.05:
                 raise ValueError(f"The truncation must be at least 0.05, not {truncation!r}.")
+            truncation = min(truncation, 100)  # no draw gets this far, and it fits float32
             outside = np.flatnonzero(abs(z) > truncation)
             while outside.size:
                 z.flat[outside] = redrawn = rng.standard_normal(outside.size, np.float32)
@@ -149,7 +157,7 @@ class Run:
         key = self.step, gan.generator.version
         if self._calibrated is None or self._calibrated[0] != key:
             network = copy.deepcopy(source)
-            rng = random_generator(0, to_device(np.zeros((), np.int64), gan.device))
+            rng = seeded_generator(0, gan.device)
             batch = min(max(self.settings.batch_size, 32), CALIBRATION_SAMPLES)
             for i in range(-(-CALIBRATION_SAMPLES // batch)):
                 for layer in network.walk():
@@ -191,7 +199,7 @@ class Run:
         x, condition = self.on_device(
             self.latents(2), self.conditions(2, label=label) if gan.conditional else None
         )
-        values = 0
+        values = (gan.d_steps + 1) * self.settings.batch_size * gan.latent  # the noise
         for name, network, wanted in ("G", gan.generator, shape), ("D", gan.discriminator, (1,)):
             for link in network.links:
                 x = Sequential(link.layer).predict(x, condition)
@@ -203,6 +211,15 @@ class Run:
                 f"A batch of {self.settings.batch_size:,} would need {values >> 28:,} GiB of "
                 f"activations, and the limit is {MOST_ACTIVATIONS >> 28}. Use a smaller batch."
             )
+
+    def rehearse(self) -> None:
+        """Raise what the first step would, by both passes on a tiny batch. Nothing changes."""
+        n, rng = min(self.settings.batch_size, 2), seeded_generator(0, self.gan.device)
+        x, condition = self.on_device(self.latents(n), self.conditions(n))
+        with np.errstate(all="ignore"):
+            for network in self.gan.generator, self.gan.discriminator:
+                x, cache = network.forward(x, condition, rng=rng)
+                network.backward(x, cache, need_dx=network is self.gan.discriminator)
 
     def __repr__(self) -> str:
         return f"<Run: {self.name}, step {self.step:,}{f', in {self.path}' if self.path else ''}>"

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -94,10 +95,18 @@ def load_run(path: str | Path, *, gan: GAN | None = None, device: str = "cpu") -
                 "call minigan.load_run(path, gan=gan)."
             )
         gan = build_gan(settings, examples)
+    elif not isinstance(gan, GAN):
+        raise ValueError("gan must be a GAN, as in GAN(generator, discriminator, latent=...).")
     step, seconds = _restore(gan, folder / CHECKPOINT)
     gan.to(choose_device(device))
     history = read_log(folder / LOG, step)
     return Run(gan, settings, examples, counts, fingerprint, folder, step, seconds, history)
+
+
+def as_run(source: Run | str | PathLike[str]) -> Run:
+    if not isinstance(source, Run | str | PathLike):
+        raise ValueError(f"Give each run, or its folder, as an argument: got {source!r:.60}.")
+    return source if isinstance(source, Run) else load_run(Path(source))
 
 
 def require_run(folder: Path) -> None:

@@ -1,6 +1,8 @@
 import csv
+import gc
 import json
 import signal
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -89,6 +91,36 @@ def test_each_epoch_shows_each_sample_once_with_its_label(count):
     assert (epochs != epochs[0]).any()
 
 
+def test_huge_steps_are_planned_a_few_at_a_time():
+    recipe, data = mg.prepare("ring", batch_size=65536, d_steps=10)
+    gan = mg.build_gan(recipe, data)
+    tracemalloc.start()
+    Feed(data, recipe, gan).prepare(0)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 200e6  # 256 steps' rows alone would take 1.3 GB
+
+
+@pytest.mark.slow
+def test_memory_is_flat_over_50_000_steps(tmp_path):
+    held = {}
+
+    class Gauge(mg.Callback):
+        def on_log(self, run, row):
+            if run.step % 5000 == 0:
+                gc.collect()
+                held[run.step] = tracemalloc.get_traced_memory()[0]
+
+    options = TINY | {"batch_size": 8, "preview_every": 0, "callbacks": [Gauge()]}
+    tracemalloc.start()
+    try:
+        mg.train("ring", out=tmp_path, steps=50_000, **options)
+    finally:
+        tracemalloc.stop()
+    # The log's 450 rows take half of this. One float kept for each step would take 1.4 MB.
+    assert max(held.values()) - held[5000] < 500_000
+
+
 def test_fakes_get_labels_at_the_datas_frequencies():
     asked = []
 
@@ -144,7 +176,9 @@ def test_a_callback_can_stop_training():
 
 
 def test_a_run_resumed_past_its_schedule_still_learns(tmp_path):
-    first = mg.train("mnist", PICTURES, out=tmp_path, steps=5, decay_steps=5, schedule="linear", **TINY)
+    first = mg.train(
+        "mnist", PICTURES, out=tmp_path, steps=5, decay_steps=5, schedule="linear", **TINY
+    )
     later = mg.resume(tmp_path, steps=9, data=PICTURES, device="cpu")
     assert (later.gan.generator.params["0.W"] != first.gan.generator.params["0.W"]).all()
     assert mg.load_run(tmp_path).gan.g_optimizer.schedule.steps == 9

@@ -1,3 +1,4 @@
+import copy
 import tracemalloc
 
 import numpy as np
@@ -28,6 +29,14 @@ def test_sampling_from_the_averaged_generator_matches_training_mode(run):
     in_training, _ = run.gan.average.forward(z, labels)
     assert abs(run.generate(z, labels) - in_training).mean() < 0.02
     assert abs(run.gan.average.predict(z, labels) - in_training).mean() > 0.1  # stale statistics
+
+
+def test_sampling_without_an_average_matches_training_mode(run):
+    plain = copy.deepcopy(run)
+    plain.gan.average = plain._calibrated = None
+    z, labels = plain.latents(1000, seed=99), plain.conditions(1000, seed=99)
+    in_training, _ = plain.gan.generator.forward(z, labels)
+    assert abs(plain.generate(z, labels) - in_training).mean() < 0.02
 
 
 def test_labels_by_name_or_number(run):

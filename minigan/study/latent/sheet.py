@@ -4,7 +4,6 @@ import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from PIL import Image
 
 from ...data import picture_grid
 from ...data.grids import GAP, VISIBLE_SIDE
+from ...training import output_path
 from ..figures import new_figure
 
 if TYPE_CHECKING:
@@ -34,10 +34,9 @@ class Sheet:
 
     def save(self, path: str | PathLike[str]) -> None:
         """A .png is the grid. A .gif plays the columns one after another, there and back."""
-        path = Path(path)
-        kind = file_kind(path)
+        path = output_path(path, ".png", ".gif")
         path.parent.mkdir(parents=True, exist_ok=True)
-        if kind == ".png":
+        if path.suffix.lower() == ".png":
             self.figure().savefig(path, bbox_inches="tight")
             return
         frames = [self._image(column, 10) for column in self.pictures.swapaxes(0, 1)]
@@ -75,9 +74,3 @@ class Sheet:
         scale = -(-VISIBLE_SIDE // (max(pictures.shape[1:3]) + GAP))
         grid = grid.repeat(scale, axis=0).repeat(scale, axis=1)
         return Image.fromarray(grid[..., 0] if grid.shape[2] == 1 else grid)
-
-
-def file_kind(path: Path) -> str:
-    if path.suffix.lower() not in (".png", ".gif"):
-        raise ValueError(f"The picture's name must end in .png or .gif, and {path} does not.")
-    return path.suffix.lower()

@@ -1,6 +1,5 @@
 """Views of a run's latent space. Each is a `Sheet`; the same seed gives the same first latents."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,6 +16,7 @@ from .vectors import average, interpolate
 
 MOST_PICTURES, MOST_VALUES = 10_000, 1 << 29
 MOST_CLASSES = 50
+MOST_REACH = 1000
 NUMBERED = 100
 MEMBERS_SHOWN = 8
 
@@ -53,8 +53,8 @@ def sweep(
 ) -> Sheet:  # fmt: skip
     """Each row adds from -`reach` to `reach` times a direction, or a measure's, to a latent."""
     _check_size(run, n, whole_number(steps, "steps", least=2))
-    if not 0 < reach < math.inf:
-        raise ValueError(f"The reach must be a number above 0, not {reach!r}.")
+    if not 0 < reach <= MOST_REACH:
+        raise ValueError(f"The reach must be above 0 and at most {MOST_REACH}, not {reach!r}.")
     title = f"Along {direction if isinstance(direction, str) else 'a direction'}"
     if isinstance(direction, str) or callable(direction):
         # Another seed, so that the latents that are shown took no part in the fit.

@@ -1,6 +1,7 @@
 """Choose the scores that fit the data, and the real samples to set them beside."""
 
 from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from ...data import Dataset, load_data, load_mnist
 from ...data.dataset import check_finite
 from ...layers.base import whole_number
 from ...layers.conditioning import checked_labels
-from ...training import Run
+from ...training import Run, as_run
 from .digits import REFERENCE_SIZE, add_digit_scores, is_mnist, reference_order
 from .evaluation import Evaluation, Score
 from .parzen import CENTRES, VALIDATION, mnist_parzen
@@ -25,8 +26,8 @@ LEAST_DATA = 8
 
 
 def evaluate(
-    run: Run, *, n: int | None = None, seed: int = 0, truncation: float | None = None,
-    data: Any = None, labels: Any = None, parzen: bool = False,
+    run: Run | str | PathLike[str], *, n: int | None = None, seed: int = 0,
+    truncation: float | None = None, data: Any = None, labels: Any = None, parzen: bool = False,
 ) -> Evaluation:  # fmt: skip
     """Score n fresh samples: 10,000 digits, 2,000 other pictures or 5,000 points unless given.
 
@@ -34,7 +35,7 @@ def evaluate(
     """
     if n is not None and whole_number(n, "The number of samples") > MOST_SAMPLES:
         raise ValueError(f"An evaluation takes at most {MOST_SAMPLES:,} samples, not {n:,}.")
-    notes = []
+    run, notes = as_run(run), []
     try:
         training = run.examples if run.examples.toy else run.load_data(data, labels)
     except (ValueError, OSError):

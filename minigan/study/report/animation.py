@@ -5,8 +5,8 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from ...training import atomic_write
-from .frames import Frame, Source, frames, names, open_runs, output_path
+from ...training import atomic_write, output_path
+from .frames import Frame, Source, frames, names, open_runs
 
 SIDE, GAP, CAPTION = 400, 8, 28  # pixels
 FRAME_MS, LAST_FRAME_MS = 250, 2000
@@ -14,7 +14,8 @@ FRAME_MS, LAST_FRAME_MS = 250, 2000
 
 def save_gif(*runs: Source, out: str | PathLike[str]) -> Path:
     """Write the animation of one or more runs, or their folders, and return its path."""
-    path, opened = output_path(out, ".gif"), open_runs(runs)
+    opened = open_runs(runs)
+    path = output_path(out, ".gif", data=[run.examples.source for run in opened])
     films = [list(frames(run, among=len(opened))) for run in opened]
     pages = []
     for step in sorted({frame.step for film in films for frame in film}):

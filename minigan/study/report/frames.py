@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from ...data import picture_grid
-from ...training import Run, load_run
+from ...training import Run, as_run
 from ..previews import plot_points, preview_inputs
 from ..signal import Signal, measure_signal, plot_signal
 from .snapshots import FOLDER, files_by_step, read_snapshot
@@ -36,10 +36,7 @@ class Frame(NamedTuple):
 def open_runs(sources: Sequence[Source]) -> list[Run]:
     if not 1 <= len(sources) <= MOST_RUNS:
         raise ValueError(f"Give from 1 to {MOST_RUNS} runs, not {len(sources)}.")
-    for source in sources:
-        if not isinstance(source, Run | str | PathLike):
-            raise ValueError(f"Give each run, or its folder, as an argument: got {source!r:.60}.")
-    return [source if isinstance(source, Run) else load_run(Path(source)) for source in sources]
+    return [as_run(source) for source in sources]
 
 
 def names(runs: Sequence[Run]) -> list[str]:
@@ -93,11 +90,3 @@ def _render(figure: "Figure") -> Image.Image:
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png", dpi=120, pil_kwargs={"compress_level": 0})
     return Image.open(buffer).convert("RGB")
-
-
-def output_path(out: str | PathLike[str], *suffixes: str) -> Path:
-    """The suffix is checked, so that a slip can't overwrite a checkpoint."""
-    path = Path(out)
-    if path.suffix.lower() not in suffixes:
-        raise ValueError(f"The file's name must end in {suffixes[0]}, and {path} does not.")
-    return path

@@ -12,12 +12,12 @@ import numpy as np
 from PIL import Image
 
 from ...data.dataset import name_some
-from ...training import Run, atomic_write
+from ...training import Run, atomic_write, output_path
 from ...training.metrics import COLUMNS
 from ..diagnoses import diagnose
 from ..metrics import Evaluation, evaluate
 from ..previews import MOST_CLASS_ROWS
-from .frames import Frame, Source, frames, names, open_runs, output_path
+from .frames import Frame, Source, frames, names, open_runs
 
 PICTURE_BYTES = 6_000_000  # for all of a page's pictures; base64 adds a third
 CURVE_POINTS = 300

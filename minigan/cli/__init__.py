@@ -1,34 +1,42 @@
 """The command line: argument parsing and printing, nothing else. Each command has a file."""
 
-import importlib
 import io
 import logging
-import pkgutil
 import sys
 from typing import Any
 
 import click
 from tqdm.contrib.logging import logging_redirect_tqdm
 
+from . import (
+    bench,
+    check,
+    course,
+    evaluate,
+    latent,
+    recipes,
+    report,
+    resume,
+    sample,
+    summary,
+    trace,
+    train,
+)
+
 OUT_OF_MEMORY = "There is not enough memory. Try a lower --batch-size, --size, --width or -n."
 
 
 class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return [m.name for m in pkgutil.iter_modules(__path__) if m.name != "options"]
-
-    def get_command(self, ctx: click.Context, name: str) -> Any:
-        if name not in self.list_commands(ctx):
-            return None
-        return importlib.import_module(f"{__name__}.{name}").command
-
     def invoke(self, ctx: click.Context) -> Any:
         """A user's mistake gets a sentence or two, never a traceback."""
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when the reader, such as `head`, has had enough
-        except (ValueError, OSError) as error:
+        except OSError as error:
+            named = error.filename and f"{error.filename}: {error.strerror}."
+            raise click.ClickException(named or str(error)) from error
+        except ValueError as error:
             raise click.ClickException(str(error)) from error
         except MemoryError as error:
             raise click.ClickException(f"{OUT_OF_MEMORY} ({error})") from error
@@ -47,3 +55,9 @@ def main(ctx: click.Context) -> None:
     log.addHandler(handler := logging.StreamHandler())
     ctx.call_on_close(lambda: log.removeHandler(handler))
     ctx.with_resource(logging_redirect_tqdm([log]))  # so that a message does not break the bar
+
+
+for module in (
+    recipes, summary, train, resume, sample, check, trace, evaluate, latent, report, bench, course,
+):  # fmt: skip
+    main.add_command(module.command)

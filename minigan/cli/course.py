@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from ..training import output_path
 from .options import PATH
 
 folder_argument = click.argument("folder", metavar="DIR", type=PATH)
@@ -70,6 +71,8 @@ def grade(
     """Mark one folder or zip. This runs its code, and is not a sandbox."""
     from ..course import grader, load_course
 
+    if results:
+        output_path(results, ".json")
     course = load_course(teacher) if teacher else grader.practice_course(folder)
     marks = grader.grade(folder, course.only(*only), jobs=jobs)
     click.echo(marks)

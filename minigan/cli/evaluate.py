@@ -5,7 +5,7 @@ import click
 
 from ..data import save_grid
 from ..study.metrics import evaluate
-from ..training import load_run
+from ..training import load_run, output_path
 from .options import PATH, device_option, json_option, run_argument
 
 
@@ -28,11 +28,11 @@ def command(
     parzen: bool, sheet: Path | None, as_json: bool, device: str,
 ) -> None:  # fmt: skip
     """Score a run's samples, beside what real data scores."""
-    if sheet and sheet.suffix.lower() != ".png":
-        raise ValueError(f"--sheet must end in .png, and {sheet} does not.")
     run = load_run(path, device=device)
     if sheet and not run.examples.is_pictures:
         raise ValueError("--sheet is for pictures, and this run makes points.")
+    if sheet:
+        output_path(sheet, ".png", data=[run.examples.source, str(data.absolute()) if data else ""])
     result = evaluate(run, n=n, seed=seed, truncation=truncation, data=data, parzen=parzen)
     click.echo(json.dumps(result.to_json(), indent=2) if as_json else result)
     if result.nearest is not None:

@@ -11,9 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..study import latent
-from ..study.latent.sheet import file_kind
 from ..study.latent.views import NUMBERED
-from ..training import Run, load_run
+from ..training import Run, load_run, output_path
 from .options import PATH, device_option, given, run_argument, widths
 
 GIF_STEPS = 25
@@ -42,6 +41,8 @@ def _sweep(
             for sign, name in re.findall(r"([+-]?)(\w+)", along)
         ]
         direction = np.sum(terms, axis=0)
+        if not direction.any():
+            raise ValueError(f"The terms of {along} cancel, which leaves no direction.")
     sheet = latent.sweep(
         run, direction, reach=reach, n=n, steps=steps, label=label, seed=seed, truncation=truncation
     )
@@ -135,7 +136,8 @@ def _takes(view: str) -> set[str]:
 
 
 def _save(run: Run, view: str, target: Path, options: dict[str, Any]) -> None:
-    if file_kind(target) == ".gif" and "steps" in _takes(view):
+    output_path(target, ".png", ".gif", data=[run.examples.source])
+    if target.suffix.lower() == ".gif" and "steps" in _takes(view):
         options = {"steps": GIF_STEPS} | options
     VIEWS[view](run, **options).save(target)
     click.echo(f"Wrote {target}")

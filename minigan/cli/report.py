@@ -4,6 +4,7 @@ import click
 
 from ..study.report import report, save_gif
 from ..study.report.frames import open_runs
+from ..training import output_path
 from .options import PATH
 
 
@@ -14,6 +15,8 @@ from .options import PATH
 def command(paths: tuple[Path, ...], out: Path | None, gif: Path | None) -> None:
     """Write a page that replays training, for one run or several side by side."""
     runs = open_runs(paths)
+    if out:  # before the GIF is written
+        output_path(out, ".html", ".htm")
     if gif:
         click.echo(f"Wrote {save_gif(*runs, out=gif)}")
     click.echo(f"Wrote {report(*runs, out=out)}")

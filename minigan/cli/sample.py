@@ -4,10 +4,10 @@ import click
 import numpy as np
 
 from ..study.previews import save_samples
-from ..training import atomic_write, load_run
+from ..training import atomic_write, load_run, output_path
 from .options import PATH, device_option, run_argument
 
-MOST_IN_A_GRID = 10_000
+MOST_IN_A_GRID, MOST_IN_A_PLOT = 10_000, 1_000_000
 
 
 @click.command("sample")
@@ -25,13 +25,12 @@ def command(
     device: str,
 ) -> None:  # fmt: skip
     """Draw samples from a run."""
-    kind = out.suffix.lower()
-    if kind not in (".png", ".npy"):
-        raise ValueError(f"--out must end in .png or .npy, and {out} does not.")
     run = load_run(path, device=device)
+    kind = output_path(out, ".png", ".npy", data=[run.examples.source]).suffix.lower()
     n = n if n is not None else 64 if run.examples.is_pictures else 2000
-    if kind == ".png" and run.examples.is_pictures and n > MOST_IN_A_GRID:
-        raise ValueError(f"A grid holds at most {MOST_IN_A_GRID:,} pictures. Save more as .npy.")
+    most = MOST_IN_A_GRID if run.examples.is_pictures else MOST_IN_A_PLOT
+    if kind == ".png" and n > most:
+        raise ValueError(f"A picture holds at most {most:,} samples. Save more as .npy.")
     samples = run.sample(n, label=label, seed=seed, truncation=truncation)
     out.parent.mkdir(parents=True, exist_ok=True)
     if kind == ".png":

@@ -4,6 +4,8 @@ from typing import Any
 import click
 
 from ..study.trace import trace
+from ..training import load_run, output_path
+from ..training.store import SETTINGS
 from .options import PATH, data_option, given, json_option, setting_options
 
 
@@ -22,8 +24,10 @@ def command(what: str, as_json: bool, out: Path | None, **changes: Any) -> None:
     \b
       minigan trace gaussian-classic --latent 1 --g-hidden 2 --d-hidden 2 --batch-size 2 --seed 2
     """
-    if out and out.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise ValueError(f"--out must end in .png, .svg or .pdf, and {out} does not.")
+    if out:
+        source = load_run(what).examples.source if Path(what, SETTINGS).is_file() else ""
+        source = str(changes["data"].absolute()) if changes["data"] else source
+        output_path(out, ".png", ".svg", ".pdf", data=[source])
     traced = trace(what, **given(changes))
     click.echo(traced.to_json() if as_json else traced)
     if out:

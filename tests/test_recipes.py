@@ -12,7 +12,9 @@ def build(name, shape, **settings):
 
 @pytest.mark.parametrize("upsample", [False, True])
 @pytest.mark.parametrize("channels", [1, 3])
-@pytest.mark.parametrize("size", [(28, 28), (32, 32), (48, 48), (64, 64), (96, 96), (128, 128), (32, 64)])
+@pytest.mark.parametrize(
+    "size", [(28, 28), (32, 32), (48, 48), (64, 64), (96, 96), (128, 128), (32, 64)]
+)
 def test_dcgan_follows_the_datas_shape(size, channels, upsample):
     _, run = build("dcgan", (*size, channels), conditional=True, upsample=upsample)
     made = run.gan.generator.predict(run.latents(2), run.conditions(2))
@@ -50,7 +52,11 @@ def test_dcgan_mirrors_faces_but_not_digits():
         ("ring-classic", {"objective": "wasserstein"}, "bound on D's slope"),
         ("anime-classic", {}, "huggan/anime-faces"),
         ("anime-classic", {"data": np.zeros((2, 8, 8, 3), np.uint8), "penalty": "r1"}, "BatchNorm"),
-        ("dcgan-classic", {"data": np.zeros((2, 8, 8, 3), np.uint8), "batch_size": 65536}, "smaller"),
+        (
+            "dcgan-classic",
+            {"data": np.zeros((2, 8, 8, 3), np.uint8), "batch_size": 65536},
+            "smaller",
+        ),
     ],
 )
 def test_bad_settings_are_refused_with_their_cause(name, settings, message):

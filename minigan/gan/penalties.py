@@ -86,7 +86,9 @@ def gradient_penalty(
 ) -> tuple[Array, Grads]:
     """The mean over samples of (‖dD/dx‖ - target)², and its gradient for every parameter."""
     if not isinstance(network, Sequential):
-        penalty, grads = gradient_penalty(Sequential(network), x, target=target, condition=condition, rng=rng)
+        penalty, grads = gradient_penalty(
+            Sequential(network), x, target=target, condition=condition, rng=rng
+        )
         return penalty, {name.removeprefix("0."): gradient for name, gradient in grads.items()}
     logits, cache = network.forward(x, condition, rng=rng)
     penalty, grads = penalize_slope(

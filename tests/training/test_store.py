@@ -127,7 +127,9 @@ def test_own_networks_are_saved_loaded_and_resumed(tmp_path):
     first = mg.train(build(), "ring", out=tmp_path, steps=4, preview_every=0, device="cpu")
     assert_array_equal(mg.load_run(tmp_path, gan=build()).sample(5), first.sample(5))
     resumed = mg.resume(tmp_path, gan=build(), steps=9, device="cpu")
-    assert_array_equal(resumed.sample(5), mg.train(build(), "ring", steps=9, device="cpu").sample(5))
+    assert_array_equal(
+        resumed.sample(5), mg.train(build(), "ring", steps=9, device="cpu").sample(5)
+    )
     with pytest.raises(ValueError, match="built in Python"):
         mg.load_run(tmp_path)
     with pytest.raises(ValueError, match="does not fit"):
@@ -182,9 +184,14 @@ def opens_or_is_refused(folder, name, content):
 @settings(max_examples=120)
 @given(data=st.data())
 def test_fuzzed_files(folder, data):
-    name = data.draw(st.sampled_from(["settings.json", "checkpoint.npz", "examples.npz", "metrics.csv"]))
+    name = data.draw(
+        st.sampled_from(["settings.json", "checkpoint.npz", "examples.npz", "metrics.csv"])
+    )
     content = (folder / name).read_bytes()
-    start, cut = data.draw(st.integers(0, len(content))), data.draw(st.sampled_from([0, 1, 9, 10**6]))
+    start, cut = (
+        data.draw(st.integers(0, len(content))),
+        data.draw(st.sampled_from([0, 1, 9, 10**6])),
+    )
     damaged = content[:start] + data.draw(st.binary(max_size=9)) + content[start + cut :]
     opens_or_is_refused(folder, name, damaged)
 

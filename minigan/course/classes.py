@@ -8,7 +8,7 @@ from pathlib import Path
 from tqdm.auto import tqdm
 
 from ..data.listing import CLUTTER
-from .folders import require_empty
+from ..training.files import require_empty
 from .grader import mark
 from .marks import Marks
 from .settings import Course

@@ -4,6 +4,7 @@ import secrets
 from dataclasses import replace
 from pathlib import Path
 
+from ..training.files import require_empty
 from . import lent
 from .exercises.bugs import HUNTS, PLACEHOLDER, tidy_id
 from .exercises.own import Own
@@ -64,8 +65,3 @@ def plant(folder: str | Path, student: str) -> list[Path]:
             "empty its file and run this again."
         )
     return planted
-
-
-def require_empty(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise ValueError(f"{folder} exists already, and nothing is overwritten. Name a new folder.")

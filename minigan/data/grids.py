@@ -41,6 +41,12 @@ def picture_grid(pictures: NDArray[Any], columns: int | None = None) -> NDArray[
     return sheet
 
 
+def as_image(sheet: NDArray[np.uint8], scale: int = 1) -> Image.Image:
+    """A sheet for Pillow, enlarged without blur."""
+    image = Image.fromarray(sheet[..., 0] if sheet.shape[2] == 1 else sheet)
+    return image.resize((image.width * scale, image.height * scale), Image.Resampling.NEAREST)
+
+
 def save_grid(
     pictures: NDArray[Any], path: str | PathLike[str], columns: int | None = None
 ) -> None:
@@ -48,6 +54,5 @@ def save_grid(
     sheet = picture_grid(pictures, columns)
     wanted = math.ceil(VISIBLE_SIDE / max(np.shape(pictures[0])[:2]))
     scale = max(1, min(wanted, LARGEST_ENLARGED_SHEET // max(sheet.shape[:2])))
-    image = Image.fromarray(sheet[..., 0] if sheet.shape[2] == 1 else sheet)
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    image.resize((image.width * scale, image.height * scale), Image.Resampling.NEAREST).save(path)
+    as_image(sheet, scale).save(path)

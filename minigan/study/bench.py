@@ -12,6 +12,7 @@ import numpy as np
 from ..backend import backend_for, choose_device, training
 from ..layers import Sequential
 from ..layers.noise import seeded_generator
+from ..layers.summary import aligned
 from ..recipes import Recipe, build_gan, prepare
 from ..training import Run, Stepper
 
@@ -36,11 +37,11 @@ class Timing:
     def __str__(self) -> str:
         lines = [f"{self.recipe}: {self.step_ms:.3f} ms a step on {self.hardware}"]
         if self.layers:
-            width = max(len(row.layer) for row in self.layers)
-            lines.append(f"    {'One batch, in ms':<{width}}  forward  backward")
-            for row in self.layers:
-                times = f"{row.forward_ms:>7.3f}  {row.backward_ms:>8.3f}"
-                lines.append(f"  {row.network} {row.layer:<{width}}  {times}")
+            table = [("", "One batch, in ms", "forward", "backward")] + [
+                (row.network, row.layer, f"{row.forward_ms:.3f}", f"{row.backward_ms:.3f}")
+                for row in self.layers
+            ]
+            lines += [f"  {line}" for line in aligned(table, "<<>>")]
         return "\n".join(lines)
 
 

@@ -1,4 +1,4 @@
-"""Writing a file so that a crash leaves either the old one or the new one."""
+"""Writing a file without loss: a crash leaves the old one or the new one."""
 
 import os
 from collections.abc import Iterator
@@ -23,3 +23,10 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):  # on a read-only disk even this fails
             partial.unlink()
+
+
+def require_empty(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise ValueError(
+            f"{folder} exists and is not an empty folder, and nothing is overwritten. Name another."
+        )

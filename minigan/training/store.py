@@ -15,7 +15,7 @@ from ..backend import choose_device, to_device, to_host
 from ..data import NOT_DATA_MARKER, TOYS, Dataset, read_arrays
 from ..gan import GAN
 from ..recipes import Plan, Recipe, build_gan
-from .files import atomic_write
+from .files import atomic_write, require_empty
 from .metrics import read_log
 from .run import Run
 
@@ -37,8 +37,7 @@ def create_folder(path: Path) -> None:
     )
     if (path / NOT_DATA_MARKER).exists():
         raise taken
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise ValueError(f"{path} exists and is not an empty folder. Choose another for the run.")
+    require_empty(path)
     path.mkdir(parents=True, exist_ok=True)
     try:
         (path / NOT_DATA_MARKER).touch(exist_ok=False)  # of two processes, only one can do this

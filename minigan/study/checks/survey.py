@@ -11,6 +11,7 @@ import numpy as np
 from ... import layers, losses
 from ...backend import Array, choose_device, to_device
 from ...gan import GAN, OBJECTIVES, Wasserstein
+from ...layers.summary import aligned
 from ...recipes import Recipe, build_gan, prepare
 from ...recipes.build import PENALTIES
 from .copies import SMALL_BATCH, as_float64
@@ -33,16 +34,15 @@ class CheckTable:
         return {name: result for name, result in self.rows if isinstance(result, str)}
 
     def __str__(self) -> str:
-        width = max(len(name) for name, _ in self.rows)
-        lines = [f"{'Check':<{width}}  Points  Skipped  Error  Result"]
+        table = [("Check", "Points", "Skipped", "Error", "Result")]
         for name, r in self.rows:
             if isinstance(r, str):
-                lines.append(f"{name:<{width}}  {'':22}  FAILED")
+                table.append((name, "", "", "", "FAILED"))
             else:
-                lines.append(f"{name:<{width}}  {r.checked:6}  {r.skipped:7}  {r.error:5.0e}  ok")
+                table.append((name, str(r.checked), str(r.skipped), f"{r.error:.0e}", "ok"))
         passed = len(self.rows) - len(self.failures)
         verdict = f"{passed} of {len(self.rows)} checks passed. Skipped points are at kinks."
-        return "\n".join([*lines, "", *self.failures.values(), verdict])
+        return "\n".join([*aligned(table, "<>>><"), "", *self.failures.values(), verdict])
 
 
 def check_builtins(*, device: str = "cpu") -> CheckTable:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ...data import picture_grid
-from ...data.grids import GAP, VISIBLE_SIDE
+from ...data.grids import GAP, VISIBLE_SIDE, as_image
 from ...training import output_path
 from ..figures import new_figure
 
@@ -70,7 +70,5 @@ class Sheet:
 
     @staticmethod
     def _image(pictures: NDArray[Any], columns: int) -> Image.Image:
-        grid = picture_grid(pictures, columns)
         scale = -(-VISIBLE_SIDE // (max(pictures.shape[1:3]) + GAP))
-        grid = grid.repeat(scale, axis=0).repeat(scale, axis=1)
-        return Image.fromarray(grid[..., 0] if grid.shape[2] == 1 else grid)
+        return as_image(picture_grid(pictures, columns), scale)

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from ...data import picture_grid
+from ...data.grids import as_image
 from ...training import Run, as_run
 from ..previews import plot_points, preview_inputs
 from ..signal import Signal, measure_signal, plot_signal
@@ -76,7 +77,7 @@ def _samples(run: Run) -> Image.Image:
     z, condition, columns = preview_inputs(run)
     samples = run.generate(z, condition)
     if run.examples.is_pictures:
-        return _bounded(Image.fromarray(picture_grid(samples, columns).squeeze()))
+        return _bounded(as_image(picture_grid(samples, columns)))
     return _render(plot_points(samples, run.examples.samples))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from html import escape
 from typing import Any
 
+from ...layers.summary import aligned
 from .records import LayerTrace, Pass, PenaltyTrace, StepTrace, length, rms
 
 HEADER = ("", "Layer", "Output", "rms y", "Sat.", "Dead", "|dy|", "|dx|", "|dparams|", "")
@@ -138,16 +139,9 @@ def heading(step: StepTrace) -> str:
 
 def as_text(step: StepTrace) -> str:
     table = list(rows(step))
-    cells = [row for row in table if isinstance(row, tuple)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-
-    def line(row: Row) -> str:
-        if isinstance(row, str):
-            return row
-        padded = (f"{c:{s}{w}}" for c, s, w in zip(row, "<<<>>>>>><", widths, strict=True))
-        return "  " + "  ".join(padded).rstrip()
-
-    return "\n".join([heading(step), "=" * len(heading(step)), *map(line, table)])
+    cells = iter(aligned([row for row in table if isinstance(row, tuple)], "<<<>>>>>><"))
+    lines = [row if isinstance(row, str) else f"  {next(cells)}" for row in table]
+    return "\n".join([heading(step), "=" * len(heading(step)), *lines])
 
 
 def as_html(step: StepTrace) -> str:

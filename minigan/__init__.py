@@ -51,6 +51,7 @@ from .layers import (
 from .losses import bce, bce_with_logits, hinge, softmax_cross_entropy, squared_error
 from .optim import SGD, Adam, CosineDecay, LinearDecay, RMSprop
 from .recipes import RECIPES, build_gan, prepare
+from .study import latent
 from .study.bench import bench
 from .study.checks import (
     check_builtins,
@@ -135,6 +136,7 @@ __all__ = [
     "gradient_penalty",
     "hinge",
     "initializers",
+    "latent",
     "load_data",
     "load_images",
     "load_mnist",

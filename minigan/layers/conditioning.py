@@ -77,6 +77,9 @@ class Embedding(Layer):
         chosen = array_module(labels).arange(len(self.W))[:, None] == labels
         return {"W": matmul(chosen.astype(dy.dtype), dy)}
 
+    def __repr__(self) -> str:
+        return f"Embedding{self.W.shape}"
+
 
 class Join(Layer):
     """Append the network's `condition` to x's channels, at every pixel if x is a picture.

@@ -47,15 +47,18 @@ def prepare(
     dataset = load_data(source, labels, size=asked.size, channels=asked.channels, progress=progress)
 
     shape = dataset.sample_shape
+    if not dataset.is_pictures and changes.keys() & {"size", "channels"}:
+        raise ValueError("A size and channels are for pictures, but the data is points.")
     if base is RECIPES["dcgan"] and dataset.is_pictures and shape[2] == 1 and max(shape) <= 32:
         base = DCGAN_FOR_SYMBOLS
         asked = base.changed(**changes)
     steps = asked.length(len(dataset), asked.d_steps)
+    asked = asked.changed(steps=steps)
     if asked.decay_steps is None:
         # A run that is cut short and later resumed must follow the same rates as a whole one.
         usual = base.changed(batch_size=asked.batch_size) if base.steps or base.epochs else asked
         asked = asked.changed(decay_steps=max(steps, usual.length(len(dataset), asked.d_steps)))
-    return asked.changed(steps=steps), dataset
+    return asked, dataset
 
 
 def build_gan(recipe: Recipe, data: Dataset) -> GAN:

@@ -216,5 +216,5 @@ def test_a_stored_run_of_format_1_opens_samples_and_resumes(tmp_path):
     assert (run.step, len(run.history), run.classes) == (10, 10, [0, 1])
     assert_allclose(run.sample(4, label=1), np.load(folder / "expected-10.npy"), atol=1e-5)
     later = mg.resume(folder, steps=12, data=folder / "data.npz", device="cpu")
-    assert_allclose(later.sample(4, label=1), np.load(folder / "expected-12.npy"), atol=0.05)
+    assert_allclose(later.sample(4, label=1), np.load(folder / "expected-12.npy"), atol=2e-3)
     assert [row["step"] for row in later.history] == list(range(1, 13))

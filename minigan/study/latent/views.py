@@ -51,7 +51,7 @@ def sweep(
     run: Run, direction: str | Measure | ArrayLike, *, reach: float = 2, n: int = 10,
     steps: int = 9, label: Any = None, seed: int = 0, truncation: float | None = None,
 ) -> Sheet:  # fmt: skip
-    """Each row adds from -`reach` to `reach` times a direction, or a measure's, to a latent."""
+    """Each row moves a latent from -`reach` to `reach` along a direction, or a measure's."""
     _check_size(run, n, whole_number(steps, "steps", least=2))
     if not 0 < reach <= MOST_REACH:
         raise ValueError(f"The reach must be above 0 and at most {MOST_REACH}, not {reach!r}.")
@@ -63,7 +63,10 @@ def sweep(
     if vector.shape != (run.gan.latent,):
         raise ValueError(f"A direction must have shape ({run.gan.latent},), not {vector.shape}.")
     check_finite(vector, "direction")
-    z = run.latents(n, seed=seed, truncation=truncation)[:, None] + amounts[:, None] * vector
+    z = run.latents(n, seed=seed, truncation=truncation)
+    if vector.any():  # start from 0 along it, or a row that is thick already would leave the noise
+        z -= np.outer(z @ vector, vector) / (vector @ vector)
+    z = z[:, None] + amounts[:, None] * vector
     return Sheet(_draw(run, z, label, seed), title, columns=_numbers(amounts))
 
 

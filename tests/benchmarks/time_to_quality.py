@@ -1,0 +1,53 @@
+"""Seconds of CPU training until a recipe reaches the distance that its classic twin ends on.
+
+    python tests/benchmarks/time_to_quality.py RECIPE DISTANCE [--whole]
+
+The recipe keeps its usual schedule. The time spent measuring is left out. The classic's time in
+PyTorch is its number of steps times the step that steps.py measures.
+"""
+
+import time
+
+import click
+
+import minigan as mg
+from minigan.study.metrics import score_digits
+
+
+class Stopwatch(mg.Callback):
+    def __init__(self, target, whole):
+        self.target, self.whole, self.measuring, self.reached = target, whole, 0.0, False
+
+    def on_log(self, run, row):
+        pictures = run.examples.is_pictures
+        if run.step % (500 if pictures else 100):
+            return
+        seconds, started = run.seconds - self.measuring, time.perf_counter()
+        if pictures:
+            labels = run.conditions(10_000)
+            scores = score_digits(run.generate(run.latents(10_000), labels), labels)
+            distance, more = scores.distance, f", obeyed {scores.obedience or 0:.1%}"
+        else:
+            distance, more = mg.evaluate(run).scores["distance"].generated, ""
+        self.measuring += time.perf_counter() - started
+        reached = distance <= self.target and not self.reached
+        self.reached |= reached
+        if reached or self.whole:
+            print(f"step {run.step:,}: {seconds:.1f} s, distance {distance:.3g}{more}", flush=True)
+        if reached and not self.whole:
+            raise mg.StopTraining
+
+
+@click.command(help=__doc__)
+@click.argument("recipe")
+@click.argument("distance", type=float)
+@click.option("--whole", is_flag=True, help="Print every measurement, to the run's end.")
+def main(recipe, distance, whole):
+    watch = Stopwatch(distance, whole)
+    mg.train(recipe, device="cpu", log_every=100, callbacks=[watch], progress=False)
+    if not watch.reached:
+        print("It was never reached.")
+
+
+if __name__ == "__main__":
+    main()

@@ -77,9 +77,10 @@ _gaussian = _gaussian_classic.changed(
     name="gaussian",
     about="one Gaussian, N(3, 0.5^2)",
     steps=6000,
-    gamma=0.03,
+    latent=16,
+    gamma=0.1,
     penalty_every=2,
-    g_lr=1e-3,
+    g_lr=3e-4,
     d_lr=3e-3,
     schedule="linear",
 )

@@ -1,4 +1,5 @@
 import copy
+import gc
 import json
 
 import numpy as np
@@ -227,3 +228,17 @@ def test_the_command_prefers_a_run_to_the_recipe_of_its_name(tmp_path, monkeypat
     result = CliRunner().invoke(main, ["trace", "ring", "--json", "--out", "new/trace.png"])
     assert json.loads(result.stdout)["title"].startswith("ring at step 2")
     assert (tmp_path / "new/trace.png").is_file()
+
+
+def test_a_trace_frees_its_copy_without_waiting_for_the_garbage_collector():
+    def networks():
+        return sum(type(thing) is mg.Sequential for thing in gc.get_objects())
+
+    gc.collect()
+    gc.disable()
+    try:
+        before = networks()
+        trace("gaussian", batch_size=2)
+        assert networks() == before
+    finally:
+        gc.enable()

@@ -48,6 +48,11 @@ class Recorder:
         self._step.after = self._state = self._weights()
         return self._step
 
+    def close(self) -> None:
+        """The listeners and the copy refer to each other, which would keep it all in memory."""
+        for part in *self._networks.values(), self._gan.g_optimizer, self._gan.d_optimizer, self:
+            vars(part).clear()
+
     def _listen_to_network(self, name: str, network: Sequential) -> None:
         # Each place in the chain gets a stand-in of the layer's own class that calls the layer.
         # So a layer used twice is told apart, and a layer's calls to itself go unheard.

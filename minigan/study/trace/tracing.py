@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from html import escape
 from os import PathLike
@@ -128,9 +129,9 @@ def trace(
         condition = to_device(condition, gan.device)
     rng = seeded_generator(seed, gan.device)
 
-    recorder = Recorder(gan, real)
-    d = recorder.record("D", lambda copy: d_step(copy, real, d_z, condition, rng=rng))
-    g = recorder.record("G", lambda copy: g_step(copy, g_z, condition, real=real, rng=rng))
+    with closing(Recorder(gan, real)) as recorder:
+        d = recorder.record("D", lambda copy: d_step(copy, real, d_z, condition, rng=rng))
+        g = recorder.record("G", lambda copy: g_step(copy, g_z, condition, real=real, rng=rng))
     return Trace(f"{_name(source)}: {type(gan.objective).__name__} loss, batch {len(real)}", d, g)
 
 

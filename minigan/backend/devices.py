@@ -81,11 +81,11 @@ def to_device(x: Array, device: str) -> Array:
 
 
 @contextmanager
-def training(device: str) -> Iterator[None]:
+def training(device: str, *, convolutions: bool = False) -> Iterator[None]:
     """Run steps at full speed: on a GPU, with TF32 products and no waiting for the host."""
     token = _training.set(True)
     try:
-        with backend_for(device).training():
+        with backend_for(device).training(convolutions):
             yield
     finally:
         _training.reset(token)

@@ -9,7 +9,6 @@ from contextlib import contextmanager, suppress
 import numpy as np
 from tqdm.auto import tqdm
 
-from ..backend import training
 from . import store
 from .metrics import Row, append_to_log, measure, write_log
 from .run import Run
@@ -76,7 +75,7 @@ def fit(run: Run, callbacks: Sequence[Callback] = (), *, progress: bool = True) 
     with (
         bar,
         _deferred_interrupt() as interrupted,
-        training(gan.device),
+        stepper.running(),
         np.errstate(all="ignore"),  # an overflow is reported below, with its step
         suppress(StopTraining),
     ):

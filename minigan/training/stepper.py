@@ -1,13 +1,23 @@
 """One whole training step: draw, update D, update G."""
 
 import logging
+from contextlib import AbstractContextManager
 from functools import partial
 
 import numpy as np
 
-from ..backend import Array, backend_for, elementwise, increment, random_generator, to_device
+from ..backend import (
+    Array,
+    backend_for,
+    elementwise,
+    increment,
+    random_generator,
+    to_device,
+    training,
+)
 from ..data import Dataset
 from ..gan import GAN, DiscriminatorStep, GeneratorStep, discriminator_step, generator_step
+from ..layers import Conv2D, ConvTranspose2D
 from ..recipes import Plan
 from .feed import Feed
 
@@ -21,7 +31,7 @@ def _count_finite(count: Array, poison: Array, d_loss: Array, g_loss: Array) -> 
 
 
 class Stepper:
-    """Call it, inside `backend.training(device)`, to make the next step.
+    """Call it, inside `with stepper.running()`, to make the next step.
 
     On a GPU the step is replayed, so the arrays that it returns are overwritten by later steps.
     """
@@ -41,6 +51,11 @@ class Stepper:
             )  # fmt: skip
         wrap = backend_for(gan.device).replayed if replay and not obstacle else lambda step: step
         self._variants = [wrap(partial(self._step, penalize)) for penalize in (False, True)]
+
+    def running(self) -> AbstractContextManager[None]:
+        layers = [*self.gan.generator.walk(), *self.gan.discriminator.walk()]
+        convolutions = any(isinstance(layer, Conv2D | ConvTranspose2D) for layer in layers)
+        return training(self.gan.device, convolutions=convolutions)
 
     def __call__(self) -> tuple[DiscriminatorStep, GeneratorStep]:
         self._feed.prepare(self.step)

@@ -6,6 +6,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+import threadpoolctl
 from numpy.testing import assert_allclose, assert_array_equal
 
 import minigan as mg
@@ -204,3 +205,16 @@ def test_points_in_any_units_train_alike():
 def test_networks_that_do_not_fit_the_data_are_refused(G, D, message):
     with pytest.raises(ValueError, match=message):
         mg.train(mg.GAN(mg.Sequential(G), mg.Sequential(D), latent=2), "ring", steps=1)
+
+
+def test_a_callback_that_convolves_leaves_the_threads_of_a_dense_run_alone():
+    seen = []
+
+    class Judge(mg.Callback):
+        def on_log(self, run, row):
+            seen.append(threadpoolctl.threadpool_info())
+            mg.Conv2D(8, 8, 4, stride=2).predict(np.ones((16, 64, 64, 8), np.float32))
+
+    with threadpoolctl.threadpool_limits(2):
+        mg.train("ring", steps=2, callbacks=[Judge()], **TINY)
+    assert seen[0] == seen[1]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..columns import col2im, im2col
 from .formulas import column_sums, run, run_on_lists, run_summed
 from .memory import recycling
-from .threads import in_blocks, own_threads, thread_count
+from .threads import in_blocks, own_threads, short_buffers, thread_count
 
 __all__ = ["col2im", "im2col", "in_blocks", "run", "run_on_lists", "run_summed", "xp"]
 
@@ -72,8 +72,9 @@ def replayed(step: Callable[[], Any]) -> Callable[[], Any]:
 
 
 @contextmanager
-def training() -> Iterator[None]:
-    with own_threads(), recycling():
+def training(convolutions: bool) -> Iterator[None]:
+    # Dense networks are quickest on BLAS's threads, and convolutions on ours.
+    with own_threads() if convolutions else short_buffers(), recycling():
         yield
 
 

@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -23,7 +23,7 @@ BLOCK_FLOATS = 1 << 18  # fewer, and the threads spend their time waiting for th
 
 BUFFER = 1024
 
-_held: contextvars.ContextVar[dict[str, Any] | None] = contextvars.ContextVar("held", default=None)
+_held = contextvars.ContextVar("held", default=False)
 
 
 @cache
@@ -43,20 +43,32 @@ def _pool(_process: int) -> ThreadPoolExecutor:  # a forked process has lost its
 
 
 @contextmanager
+def short_buffers() -> Iterator[None]:
+    """NumPy copies rows shorter than its buffer into it, which only slows rows like ours."""
+    before = np.setbufsize(BUFFER)
+    try:
+        yield
+    finally:
+        np.setbufsize(before)
+
+
+@contextmanager
 def own_threads() -> Iterator[None]:
-    """Once blocks have held BLAS to one thread, keep it so: its idle threads spin on our cores."""
-    if _held.get() is not None:
+    """Hold BLAS to one thread, since its idle ones would spin on the cores that ours need."""
+    if _held.get():
         yield
         return
-    with ExitStack() as exits:
-        # NumPy copies rows shorter than its buffer into it, which only slows rows like ours.
-        exits.callback(np.setbufsize, np.setbufsize(BUFFER))
-        exits.callback(_held.reset, _held.set({"exits": exits}))
-        yield
+    thread_count()  # read before it is lowered
+    token = _held.set(True)
+    try:
+        with _blas().limit(limits=1), short_buffers():
+            yield
+    finally:
+        _held.reset(token)
 
 
 def blas_is_held() -> bool:
-    return "limit" in (_held.get() or ())
+    return _held.get()
 
 
 def share(work: Callable[[Sequence[Job]], Result], jobs: Sequence[Job]) -> list[Result]:
@@ -100,9 +112,6 @@ def in_blocks(
         return total
 
     with own_threads():
-        held: Any = _held.get()
-        if "limit" not in held:
-            held["limit"] = held["exits"].enter_context(_blas().limit(limits=1))
         total, *parts = share(run, range(0, n, size))
     for part in parts if total is not None else ():
         total += part

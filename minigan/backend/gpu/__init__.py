@@ -48,7 +48,7 @@ def channel_sum(x: Any, itself: Any) -> Any:
 
 
 @contextmanager
-def training() -> Iterator[None]:
+def training(convolutions: bool) -> Iterator[None]:
     try:
         with tensor_cores():
             yield

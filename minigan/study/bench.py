@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import backend_for, choose_device, training
+from ..backend import backend_for, choose_device
 from ..layers import Sequential
 from ..layers.noise import seeded_generator
 from ..layers.summary import aligned
@@ -78,8 +78,9 @@ def bench(
         backend_for(device),
     )
     period = run.gan.penalty.every if run.gan.penalty else 1
-    with training(device), np.errstate(all="ignore"):
-        step_ms = milliseconds(Stepper(run.gan, dataset, plan), backend.synchronize, period=period)
+    stepper = Stepper(run.gan, dataset, plan)
+    with stepper.running(), np.errstate(all="ignore"):
+        step_ms = milliseconds(stepper, backend.synchronize, period=period)
         rows = _layer_times(run) if layers else []
     return Timing(plan.name, backend.hardware(), step_ms, tuple(rows))
 

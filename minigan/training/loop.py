@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import Any
 
 import numpy as np
 from tqdm.auto import tqdm
@@ -43,66 +44,60 @@ class DivergedError(ValueError):
 
 def fit(run: Run, callbacks: Sequence[Callback] = (), *, progress: bool = True) -> None:
     """Train until `run.settings.steps`. Ctrl-C finishes the step in hand and saves."""
-    settings, folder, gan = run.settings, run.path, run.gan
-    data = run.load_data()
-    last = settings.length(len(data), gan.d_steps)
+    settings, data = run.settings, run.load_data()
+    last = settings.length(len(data), run.gan.d_steps)
     log_every = settings.log_every or min(max(last // 100, 1), 100)
     preview_every = settings.preview_every
-    if preview_every is None:
+    if preview_every is None:  # about twenty, on round numbers
         preview_every = max(last // (100 * 20) * 100, 100)
-    stepper = Stepper(gan, data, settings, step=run.step)
+    stepper = Stepper(run.gan, data, settings, step=run.step)
     checkpoints = _Checkpoints(run, stepper)
-    if folder:
-        store.save_settings(run, folder)
-        write_log(folder / store.LOG, run.history)
-    if run.step == 0:
-        checkpoints.save()
-    for callback in callbacks:
-        callback.on_start(run)
-        if run.step == 0 and preview_every:
-            callback.on_preview(run)
 
-    penalty = None
-    bar = tqdm(
-        desc=run.name,
-        total=last,
-        initial=run.step,
-        unit="step",
-        mininterval=1,
-        disable=not progress,
-    )
-    started = time.perf_counter() - run.seconds
+    def tell(event: str, *details: Row) -> None:
+        for callback in callbacks:
+            getattr(callback, event)(run, *details)
+
+    def advance(until: int) -> None:
+        while run.step < until and not interrupted:
+            d, g = stepper()
+            run.step, run.seconds = stepper.step, time.perf_counter() - started
+            bar.update()
+            if run.step % log_every == 0 or run.step == last:
+                checkpoints.require_finite_losses()
+                row = {"step": run.step, "seconds": run.seconds}
+                row |= measure(run.gan.objective, d, g, stepper.latest_penalty)
+                run.history.append(row)
+                if run.path:
+                    append_to_log(run.path / store.LOG, row)
+                bar.set_postfix_str(f"D {row['d_loss']:.2f}, G {row['g_loss']:.2f}", refresh=False)
+                tell("on_log", row)
+            if checkpoints.due():
+                checkpoints.save()
+
+    if run.path:
+        store.save_settings(run, run.path)
+        write_log(run.path / store.LOG, run.history)
+    checkpoints.save()
+    tell("on_start")
+    if run.step == 0 and preview_every:
+        tell("on_preview")
+
+    shown: Any = {"desc": run.name, "unit": "step", "mininterval": 1, "disable": not progress}
+    started, stretch = time.perf_counter() - run.seconds, preview_every or last
     with (
-        bar,
+        tqdm(total=last, initial=run.step, **shown) as bar,
         _deferred_interrupt() as interrupted,
-        stepper.running(),
-        np.errstate(all="ignore"),  # an overflow is reported below, with its step
+        np.errstate(all="ignore"),  # an overflow is reported with its step instead
         suppress(StopTraining),
     ):
         while run.step < last and not interrupted:
-            d, g = stepper()
-            step = run.step = stepper.step
-            penalty = penalty if d.penalty is None else d.penalty
-            run.seconds = time.perf_counter() - started
-            bar.update()
-            if step % log_every == 0 or step == last:
+            with stepper.running():  # leaving it frees the steps' spare memory for the preview
+                advance(min((run.step // stretch + 1) * stretch, last))
+            if preview_every and not interrupted:
                 checkpoints.require_finite_losses()
-                row = {"step": step, "seconds": run.seconds} | measure(gan.objective, d, g, penalty)
-                run.history.append(row)
-                if folder:
-                    append_to_log(folder / store.LOG, row)
-                bar.set_postfix_str(f"D {row['d_loss']:.2f}, G {row['g_loss']:.2f}", refresh=False)
-                for callback in callbacks:
-                    callback.on_log(run, row)
-            if preview_every and (step % preview_every == 0 or step == last):
-                checkpoints.require_finite_losses()
-                for callback in callbacks:
-                    callback.on_preview(run)
-            if checkpoints.due():
-                checkpoints.save()
+                tell("on_preview")
     checkpoints.save()
-    for callback in callbacks:
-        callback.on_end(run)
+    tell("on_end")
     if interrupted:
         raise KeyboardInterrupt
 

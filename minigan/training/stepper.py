@@ -40,6 +40,7 @@ class Stepper:
         self, gan: GAN, data: Dataset, plan: Plan, *, step: int = 0, replay: bool = True
     ) -> None:
         self.gan, self.plan, self.step = gan, plan, step
+        self.latest_penalty: Array | None = None
         self._feed, self._dtype = Feed(data, plan, gan), gan.dtype
         self._clock = to_device(np.array(step, np.int64), gan.device)
         self._watch = [to_device(np.array(start, float), gan.device) for start in (2 * step, 0)]
@@ -60,9 +61,11 @@ class Stepper:
     def __call__(self) -> tuple[DiscriminatorStep, GeneratorStep]:
         self._feed.prepare(self.step)
         penalty = self.gan.penalty
-        result = self._variants[penalty is not None and self.step % penalty.every == 0]()
+        d, g = self._variants[penalty is not None and self.step % penalty.every == 0]()
         self.step += 1
-        return result
+        if d.penalty is not None:
+            self.latest_penalty = d.penalty
+        return d, g
 
     def divergence(self) -> tuple[int, str] | None:
         """The first step with a loss that was not finite, and the network to blame."""

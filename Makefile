@@ -4,7 +4,7 @@ BIN = .venv/bin
 .PHONY: demo test lint
 
 demo: .venv/installed-test
-	$(BIN)/minigan train cgan --steps 5000 --decay-steps 5000
+	$(BIN)/minigan train cgan --steps 5000
 
 test: .venv/installed-test
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4

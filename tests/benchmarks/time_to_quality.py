@@ -26,7 +26,8 @@ class Stopwatch(mg.Callback):
         if pictures:
             labels = run.conditions(10_000)
             scores = score_digits(run.generate(run.latents(10_000), labels), labels)
-            distance, more = scores.distance, f", obeyed {scores.obedience or 0:.1%}"
+            distance = scores.distance
+            more = "" if labels is None else f", obeyed {scores.obedience:.1%}"
         else:
             distance, more = mg.evaluate(run).scores["distance"].generated, ""
         self.measuring += time.perf_counter() - started

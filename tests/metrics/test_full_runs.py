@@ -82,3 +82,19 @@ def test_ten_thousand_digits_fit_in_memory():
     assert result.samples == 10_000
     assert result.scores["parzen"].real == pytest.approx(241.2, abs=0.05)
     assert peak < 700e6
+
+
+def test_gaussian_lands_on_its_target():
+    errors = [
+        max(
+            abs(score("gaussian", seed, "mean")[0] - 3),
+            abs(score("gaussian", seed, "std")[0] - 0.5),
+        )
+        for seed in range(10)
+    ]
+    assert sum(error <= 0.05 for error in errors) >= 9
+
+
+@pytest.mark.parametrize("recipe, modes, seeds", [("ring", 8, 5), ("grid", 24, 4)])
+def test_the_mixtures_keep_their_modes(recipe, modes, seeds):
+    assert sum(score(recipe, seed, "modes") >= modes for seed in range(5)) >= seeds

@@ -75,15 +75,25 @@ def plot_curves(run: Run) -> "Figure":
     return figure
 
 
+def files_by_step(run: Run, folder: str, suffix: str) -> dict[int, Path]:
+    paths = (run.path / folder).glob(f"*{suffix}") if run.path else ()
+    return dict(sorted((int(path.stem), path) for path in paths if path.stem.isdecimal()))
+
+
+def remove_later_files(run: Run, folder: str, suffix: str) -> None:
+    """Those made after the checkpoint that is being resumed."""
+    for step, path in files_by_step(run, folder, suffix).items():
+        if step > run.step:
+            path.unlink()
+
+
 class Previews(Callback):
     """Keeps real.png, previews/, samples.png and curves.png in the run's folder."""
 
     def on_start(self, run: Run) -> None:
         assert run.path
         (run.path / "previews").mkdir(exist_ok=True)
-        for picture in (run.path / "previews").glob("*.png"):
-            if picture.stem.isdecimal() and int(picture.stem) > run.step:
-                picture.unlink()  # made after the checkpoint that is being resumed
+        remove_later_files(run, "previews", ".png")
         if run.examples.is_pictures and run.step == 0:
             save_grid(run.examples.samples[:64], run.path / "real.png")
 

@@ -12,9 +12,9 @@ from PIL import Image
 from ...data import picture_grid
 from ...data.grids import as_image
 from ...training import Run, as_run
-from ..previews import plot_points, preview_inputs
+from ..previews import files_by_step, plot_points, preview_inputs
 from ..signal import Signal, measure_signal, plot_signal
-from .snapshots import FOLDER, files_by_step, read_snapshot
+from .snapshots import FOLDER, read_snapshot
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

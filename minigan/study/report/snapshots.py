@@ -8,6 +8,7 @@ import numpy as np
 
 from ...data import read_arrays
 from ...training import Callback, Run, atomic_write
+from ..previews import files_by_step, remove_later_files
 from ..signal import Signal, measure_signal
 
 FOLDER = "snapshots"
@@ -23,9 +24,7 @@ class Snapshots(Callback):
 
     def on_start(self, run: Run) -> None:
         self.signals, self._failed = [], False
-        for step, path in files_by_step(run, FOLDER, ".npz").items():
-            if step > run.step:
-                path.unlink()  # made after the checkpoint that is being resumed
+        remove_later_files(run, FOLDER, ".npz")
 
     def on_preview(self, run: Run) -> None:
         if self._failed:
@@ -43,11 +42,6 @@ class Snapshots(Callback):
         (run.path / FOLDER).mkdir(exist_ok=True)
         with atomic_write(run.path / FOLDER / f"{run.step:07}.npz") as file:
             np.savez(file, **arrays)
-
-
-def files_by_step(run: Run, folder: str, suffix: str) -> dict[int, Path]:
-    paths = (run.path / folder).glob(f"*{suffix}") if run.path else ()
-    return dict(sorted((int(path.stem), path) for path in paths if path.stem.isdecimal()))
 
 
 def load_snapshots(run: Run) -> list[Signal]:

@@ -96,18 +96,19 @@ def in_blocks(
         return (None if each is None else np.ascontiguousarray(each)), total
     rounds = -(-n // (size * thread_count()))
     size = -(-n // (rounds * thread_count()))  # an equal share for every thread
-    joined: dict[str, NDArray[Any]] = {}
+    joined: Any = None  # made by whichever thread first learns its shape
     first = threading.Lock()
 
     def run(starts: Sequence[int]) -> Any:
+        nonlocal joined
         total = None
         for start in starts:
             each, part = work(*(batch[start : start + size] for batch in batches))
             if each is not None:
                 with first:
-                    if not joined:
-                        joined["each"] = empty((n, *each.shape[1:]), each.dtype)
-                joined["each"][start : start + size] = each
+                    if joined is None:
+                        joined = empty((n, *each.shape[1:]), each.dtype)
+                joined[start : start + size] = each
             total = part if total is None else np.add(total, part, out=total)
         return total
 
@@ -115,4 +116,4 @@ def in_blocks(
         total, *parts = share(run, range(0, n, size))
     for part in parts if total is not None else ():
         total += part
-    return joined.get("each"), total
+    return joined, total

@@ -120,6 +120,9 @@ class Backend:
     def in_blocks(self, work, batches, columns):
         return work(*batches)
 
+    def runner(self, program, shape, dtype):
+        return on_device(cpu.runner(program, shape, dtype))
+
     def channel_sum(self, x, itself):
         return itself.channel_sum(x)
 

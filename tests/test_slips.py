@@ -108,6 +108,8 @@ PAIR = N.forward(POINTS)
         (lambda: mg.bce_with_logits(PAIR, 1.0), "Unpack"),
         (lambda: mg.Dense(2, 2).forward(PAIR), "unpack"),
         (lambda: mg.Dense(2, 2).forward([[1.0, 2.0]]), "np.array"),
+        (lambda: mg.ReLU().forward([[1.0, 2.0]]), "np.array"),
+        (lambda: mg.Tanh().forward(PAIR), "unpack"),
         (lambda: network().predict(POINTS, 1), "each of its 20"),
         (lambda: mg.Adam(N).step(N.backward(POINTS, PAIR[1])), "gradients alone"),
         (lambda: mg.Adam(N.params), "network itself"),

@@ -35,8 +35,12 @@ def gpu() -> Any:
     return backend
 
 
-def backend_of(x: Array) -> Any:
-    return cpu if isinstance(x, _HOST) else gpu()
+class _Backends(dict[type, Any]):
+    def __missing__(self, kind: type) -> Any:
+        return self.setdefault(kind, cpu if issubclass(kind, _HOST) else gpu())
+
+
+backends = _Backends()  # by the type of an array
 
 
 def backend_for(device: str) -> Any:
@@ -68,7 +72,7 @@ def device_of(x: Array) -> str:
 
 def array_module(x: Array) -> Any:
     """`numpy` or `cupy`, for making new arrays beside x."""
-    return backend_of(x).xp
+    return backends[type(x)].xp
 
 
 def to_host(x: Array) -> NDArray[Any]:

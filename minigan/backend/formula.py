@@ -1,10 +1,10 @@
 """`@elementwise`: write a formula in plain NumPy, and have it run in one pass over memory."""
 
 from collections.abc import Callable
-from functools import update_wrapper
+from functools import lru_cache, update_wrapper
 from typing import Any
 
-from .devices import Array, backend_of
+from .devices import Array, backends
 from .program import Program
 
 
@@ -19,35 +19,55 @@ class Formula:
     def __init__(self, function: Callable[..., Any]) -> None:
         update_wrapper(self, function)
         self._function = function
-        self._programs: dict[Any, Program] = {}
 
     def __call__(self, *arrays: Array, **constants: Any) -> Any:
-        return backend_of(arrays[0]).run(self._program(arrays, constants), arrays)
+        x = arrays[0]
+        try:
+            form: Any = type(x), x.shape, x.dtype
+        except AttributeError:
+            raise ValueError(
+                f"An array belongs here, not a {type(x).__name__}. Use np.array(x) for a list or a "
+                "number, and unpack what forward returns: y, cache = layer.forward(x)."
+            ) from None
+        return _runner(self._function, len(arrays), *form, **constants)(*arrays)
 
     def channel_sum(self, *arrays: Array, **constants: Any) -> Any:
         """The results summed over every axis but the last, without ever being stored."""
-        return backend_of(arrays[0]).run_summed(self._program(arrays, constants), arrays, 1.0)
+        program = _program(self._function, len(arrays), **constants)
+        return backends[type(arrays[0])].run_summed(program, arrays, 1.0)
 
     def channel_mean(self, *arrays: Array, **constants: Any) -> Any:
         scale = arrays[0].shape[-1] / arrays[0].size
-        return backend_of(arrays[0]).run_summed(self._program(arrays, constants), arrays, scale)
+        program = _program(self._function, len(arrays), **constants)
+        return backends[type(arrays[0])].run_summed(program, arrays, scale)
 
     def update_all(self, *arrays: list[Array] | Array, **constants: Any) -> None:
         """Run an in-place formula on all of a network's tensors at once.
 
         A list, as the first argument is, stands for its arrays laid end to end. Any other
-        argument is a vector of that whole length, or a scalar array.
+        argument is a vector of that whole length, or a scalar array. Only the first list changes.
         """
-        backend_of(arrays[0][0]).run_on_lists(self._program(arrays, constants), arrays)
+        tensors, program = arrays[0], _program(self._function, len(arrays), **constants)
+        dtype = tensors[0].dtype  # a user's layer may hold another type, which needs a copy
+        alike = [tensor if tensor.dtype == dtype else tensor.astype(dtype) for tensor in tensors]
+        backends[type(tensors[0])].run_on_lists(program, (alike, *arrays[1:]))
+        for tensor, updated in zip(tensors, alike, strict=True):
+            if updated is not tensor:
+                tensor[...] = updated
 
-    def _program(self, arrays: tuple[Any, ...], constants: dict[str, Any]) -> Program:
-        key = (len(arrays), *constants.items())
-        program = self._programs.get(key)
-        if program is None:
-            if len(self._programs) >= 256:  # a constant that keeps changing must not fill memory
-                self._programs.clear()
-            program = self._programs[key] = Program(self._function, len(arrays), constants)
-        return program
+
+# These caches are bounded, since a constant that keeps changing must not fill memory.
+@lru_cache(maxsize=512)
+def _program(function: Callable[..., Any], count: int, /, **constants: Any) -> Program:
+    return Program(function, count, constants)
+
+
+@lru_cache(maxsize=1024)
+def _runner(
+    function: Callable[..., Any], count: int, kind: Any, shape: Any, dtype: Any, /, **constants: Any
+) -> Callable[..., Any]:
+    """Choose once how to run on such arrays: on small ones, choosing is most of the work."""
+    return backends[kind].runner(_program(function, count, **constants), shape, dtype)
 
 
 def elementwise(function: Callable[..., Any]) -> Formula:

@@ -7,27 +7,27 @@ beside other kernels, where CuPy's own would make everything wait.
 from collections.abc import Callable, Sequence
 
 from .columns import Window
-from .devices import Array, Random, backend_of
+from .devices import Array, Random, backends
 from .formula import elementwise
 
 
 def matmul(a: Array, b: Array, *, add: Array | None = None) -> Array:
     """a @ b for two matrices, with the vector `add` added to every row."""
-    return backend_of(a).matmul(a, b, add)
+    return backends[type(a)].matmul(a, b, add)
 
 
 def im2col(x: Array, window: Window) -> Array:
     """(N, H, W, C) -> (N * positions, kh * kw * C). See columns.py."""
     if window.sees_each_pixel_once:
         return x.reshape(-1, x.shape[3])
-    return backend_of(x).im2col(x, window)
+    return backends[type(x)].im2col(x, window)
 
 
 def col2im(columns: Array, window: Window, *, add: Array | None = None) -> Array:
     """(N * positions, kh * kw * C) -> (N, H, W, C), with `add` added to every pixel."""
     if window.sees_each_pixel_once and add is None:
         return columns.reshape(-1, *window.size, columns.shape[1])
-    return backend_of(columns).col2im(columns, window, add)
+    return backends[type(columns)].col2im(columns, window, add)
 
 
 def in_blocks(
@@ -40,7 +40,7 @@ def in_blocks(
     `work` returns (a result for each picture, a sum over its pictures), either of which may be
     None; so does this. `columns` is the shape of one picture's im2col matrix.
     """
-    return backend_of(batches[0]).in_blocks(work, batches, columns)
+    return backends[type(batches[0])].in_blocks(work, batches, columns)
 
 
 @elementwise
@@ -64,12 +64,12 @@ def negative(x: Array) -> Array:
 
 
 def filled_like(x: Array, value: float) -> Array:
-    return backend_of(x).filled_like(x, value)
+    return backends[type(x)].filled_like(x, value)
 
 
 def channel_sum(x: Array) -> Array:
     """The sum over every axis but the last."""
-    return backend_of(x).channel_sum(x, _itself)
+    return backends[type(x)].channel_sum(x, _itself)
 
 
 def channel_mean(x: Array) -> Array:
@@ -78,32 +78,32 @@ def channel_mean(x: Array) -> Array:
 
 def total(x: Array) -> Array:
     """The sum of all elements, as a scalar on x's device."""
-    return backend_of(x).channel_sum(x.reshape(-1, 1), _itself)[0]
+    return backends[type(x)].channel_sum(x.reshape(-1, 1), _itself)[0]
 
 
 def concatenate(parts: Sequence[Array], *, axis: int = 0) -> Array:
     """Join arrays along their first (0) or last (-1) axis."""
-    return parts[0] if len(parts) == 1 else backend_of(parts[0]).concatenate(parts, axis)
+    return parts[0] if len(parts) == 1 else backends[type(parts[0])].concatenate(parts, axis)
 
 
 def take(x: Array, index: Array) -> Array:
     """x[index], for integers known to be in range."""
-    return backend_of(x).take(x, index)
+    return backends[type(x)].take(x, index)
 
 
 def increment(counter: Array) -> None:
     """counter += 1, for a scalar array."""
-    backend_of(counter).increment(counter)
+    backends[type(counter)].increment(counter)
 
 
 def shift(x: Array, offsets: Array, *, sign: int = 1) -> Array:
     """Move picture n down and right by sign * offsets[n] pixels, filling with zeros."""
-    return backend_of(x).shift(x, offsets, sign)
+    return backends[type(x)].shift(x, offsets, sign)
 
 
 def mirror_half(x: Array, draws: Array) -> Array:
     """Mirror picture n from left to right if draws[n] < 0.5."""
-    return backend_of(x).mirror_half(x, draws)
+    return backends[type(x)].mirror_half(x, draws)
 
 
 def random_generator(seed: int, step: Array) -> Random:
@@ -111,4 +111,4 @@ def random_generator(seed: int, step: Array) -> Random:
 
     They are made where `step` lives, by `random`, `standard_normal` and `integers`.
     """
-    return backend_of(step).random_generator(seed, step)
+    return backends[type(step)].random_generator(seed, step)

@@ -68,6 +68,25 @@ def test_a_formula_updates_many_tensors_in_place(device, sizes):
     assert_array_equal(to_host(moment), 2 * np.concatenate(g, None))
 
 
+@pytest.mark.parametrize("size", [5, 70_000])
+def test_tensors_of_other_types_and_layouts_are_updated_too(device, size):
+    w = [normal(3, 2), normal(size, 2, dtype=np.float64)]
+    g = [np.arange(6).reshape(3, 2), normal(2, size).T]
+    weights = [to_device(a.copy(), device) for a in w]
+    descend = elementwise(lambda w, g: w.__setitem__(..., w - (g * g + 1) / 4))
+    descend.update_all(weights, [to_device(a, device) for a in g])
+    for got, before, gradient in zip(weights, w, g, strict=True):
+        assert got.dtype == before.dtype
+        assert_allclose(to_host(got), before - (gradient**2 + 1) / 4, atol=1e-5)
+
+
+def test_a_formula_on_scalars_returns_and_updates(device):
+    w, g, moment, rate = (to_device(np.array(value), device) for value in (1.0, 2.0, 3.0, 0.5))
+    swap_in(w, g, moment, rate)
+    assert [float(value) for value in (w, g, moment)] == [-1, 2, 4]
+    assert_allclose([float(y) for y in mixed(w, g, moment, rate, slope=0.25)], [-0.5, -2 / 3])
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("m, k, n", [(1, 1, 1), (5, 3, 1), (7, 1, 5), (1, 9, 4), (130, 110, 64)])
 def test_products_with_transposes_and_a_bias(device, m, k, n, dtype):

@@ -8,6 +8,7 @@ from layers import plain
 from layers.helpers import assert_close, normal, randomized
 
 import minigan as mg
+from minigan.backend import formula
 from minigan.backend.cpu import formulas, threads
 from minigan.study.checks import check_gradients
 
@@ -22,6 +23,7 @@ def shrink_blocks(request, monkeypatch):
         return share(work, jobs)
 
     def shrink():
+        formula._runner.cache_clear()  # it remembers which arrays counted as small
         monkeypatch.setattr(formulas, "BLOCK", 32)
         monkeypatch.setattr(formulas, "THREADED", 8)
         monkeypatch.setattr(threads, "BLOCK_ROWS", 1)
@@ -31,6 +33,7 @@ def shrink_blocks(request, monkeypatch):
         monkeypatch.setattr(formulas, "share", share)
 
     yield shrink
+    formula._runner.cache_clear()
     assert max(shared) > 1, "the work was never cut into blocks"
 
 

@@ -10,19 +10,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..columns import col2im, im2col
-from .formulas import column_sums, run, run_on_lists, run_summed
+from .formulas import column_sums, run_on_lists, run_summed, runner
 from .memory import recycling
 from .threads import in_blocks, own_threads, short_buffers, thread_count
 
-__all__ = ["col2im", "im2col", "in_blocks", "run", "run_on_lists", "run_summed", "xp"]
+__all__ = ["col2im", "im2col", "in_blocks", "run_on_lists", "run_summed", "runner", "xp"]
 
 xp = np
 
+SMALL_PRODUCT = 1_000_000  # multiplications
+
 
 def matmul(a: NDArray[Any], b: NDArray[Any], add: NDArray[Any] | None) -> NDArray[Any]:
-    product = a.dot(b) if a.shape[1] == 1 or a.size < 16384 else a @ b  # dot starts sooner
-    if add is not None:
-        product += add
+    rows = len(a)
+    if rows * b.size > SMALL_PRODUCT:
+        product = a.dot(b) if len(b) == 1 else a @ b
+        return product if add is None else np.add(product, add, product)
+    # Here the calls cost more than the arithmetic. dot starts sooner than @, BLAS has a short cut
+    # for a b in row order, and copying the vector for every row is quicker than broadcasting it.
+    if add is None:
+        return a.dot(b if rows < 64 else np.ascontiguousarray(b))
+    product = a.dot(b)
+    product += np.ndarray((rows, add.size), add.dtype, add.tobytes() * rows)
     return product
 
 

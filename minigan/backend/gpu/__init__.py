@@ -6,7 +6,7 @@ from typing import Any
 
 import cupy as xp
 
-from .formulas import run, run_on_lists, run_summed
+from .formulas import run_on_lists, run_summed, runner
 from .gathers import col2im, concatenate, filled_like, im2col, increment, mirror_half, shift, take
 from .graph import replayed
 from .products import matmul, tensor_cores
@@ -22,9 +22,9 @@ __all__ = [
     "mirror_half",
     "random_generator",
     "replayed",
-    "run",
     "run_on_lists",
     "run_summed",
+    "runner",
     "shift",
     "take",
     "xp",

@@ -1,6 +1,6 @@
 """An elementwise formula as one CUDA kernel: plain, summed by channel, or over many tensors."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import cupy as cp
@@ -135,7 +135,11 @@ def _float_type(x: Any) -> Any:
     return x.dtype if x.dtype.kind == "f" else np.dtype(np.float32)
 
 
-def run(program: Program, arrays: Sequence[Any]) -> Any:
+def runner(program: Program, shape: tuple[int, ...], dtype: Any) -> Callable[..., Any]:
+    return lambda *arrays: _run(program, arrays)
+
+
+def _run(program: Program, arrays: Sequence[Any]) -> Any:
     targets = [arrays[program.inputs.index(name)] for name in program.updates]
     if not all(target.flags.c_contiguous for target in targets):
         raise ValueError("A formula can't change a strided view in place.")

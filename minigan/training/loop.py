@@ -50,7 +50,10 @@ def fit(run: Run, callbacks: Sequence[Callback] = (), *, progress: bool = True) 
     preview_every = settings.preview_every
     if preview_every is None:  # about twenty, on round numbers
         preview_every = max(last // (100 * 20) * 100, 100)
-    stepper = Stepper(run.gan, data, settings, step=run.step)
+    # A user's callback may change anything, and on the CPU the next step must follow.
+    ours = all(type(callback).__module__.startswith("minigan.") for callback in callbacks)
+    replay = ours or run.gan.device == "gpu"
+    stepper = Stepper(run.gan, data, settings, step=run.step, replay=replay)
     checkpoints = _Checkpoints(run, stepper)
 
     def tell(event: str, *details: Row) -> None:

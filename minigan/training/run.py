@@ -194,7 +194,7 @@ class Run:
             raise ValueError("The networks are conditional, but the data has no labels.")
         if self.settings.flip and not self.examples.is_pictures:
             raise ValueError("Only pictures can be flipped, and the data is points.")
-        if gan.conditional:  # the highest class, since later labels go unchecked on a GPU
+        if gan.conditional:  # the highest class, since later labels go unchecked in a replay
             label = self.classes[-1] if self.classes else None
         x, condition = self.on_device(
             self.latents(2), self.conditions(2, label=label) if gan.conditional else None

@@ -3,6 +3,7 @@
 import logging
 from contextlib import AbstractContextManager
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from ..backend import (
     to_device,
     training,
 )
+from ..backend.replay import Replay
 from ..data import Dataset
 from ..gan import GAN, DiscriminatorStep, GeneratorStep, discriminator_step, generator_step
 from ..layers import Conv2D, ConvTranspose2D
@@ -33,7 +35,8 @@ def _count_finite(count: Array, poison: Array, d_loss: Array, g_loss: Array) -> 
 class Stepper:
     """Call it, inside `with stepper.running()`, to make the next step.
 
-    On a GPU the step is replayed, so the arrays that it returns are overwritten by later steps.
+    With `replay`, change nothing between steps but the values in arrays. On a GPU, the arrays that
+    a replayed step returns are overwritten by later steps.
     """
 
     def __init__(
@@ -41,17 +44,12 @@ class Stepper:
     ) -> None:
         self.gan, self.plan, self.step = gan, plan, step
         self.latest_penalty: Array | None = None
-        self._feed, self._dtype = Feed(data, plan, gan), gan.dtype
-        self._clock = to_device(np.array(step, np.int64), gan.device)
-        self._watch = [to_device(np.array(start, float), gan.device) for start in (2 * step, 0)]
-        obstacle = _obstacle_to_replay(gan) if gan.device == "gpu" else None
-        if obstacle:
-            logging.getLogger("minigan").warning(
-                "Running without graph replay, which is slower: %s is not marked "
-                "`replayable = True`.", obstacle,
-            )  # fmt: skip
-        wrap = backend_for(gan.device).replayed if replay and not obstacle else lambda step: step
-        self._variants = [wrap(partial(self._step, penalize)) for penalize in (False, True)]
+        self._feed, self._watch = Feed(data, plan, gan), _counters(gan, 2.0 * step, 0.0)
+        (clock,) = _counters(gan, np.int64(step))
+        whole = partial(_step, gan, plan, self._feed, clock, self._watch)
+        wrap = _replayer(gan) if replay else None
+        variants = [partial(whole, penalize) for penalize in (False, True)]
+        self._variants = [wrap(variant) if wrap else variant for variant in variants]
 
     def running(self) -> AbstractContextManager[None]:
         layers = [*self.gan.generator.walk(), *self.gan.discriminator.walk()]
@@ -75,18 +73,35 @@ class Stepper:
         # The loss before it was finite, so the cause is the one update that came in between.
         return good_steps + 1, "discriminator" if after_d_update else "generator"
 
-    def _step(self, penalize: bool) -> tuple[DiscriminatorStep, GeneratorStep]:
-        gan, rng = self.gan, random_generator(self.plan.seed, self._clock)
-        z: Array = rng.standard_normal(
-            (gan.d_steps + 1, self.plan.batch_size, gan.latent), dtype=self._dtype
-        )
-        for i in range(gan.d_steps):
-            real, labels = self._feed.next(rng)
-            d = discriminator_step(gan, real, z[i], labels, rng=rng, penalize=penalize)
-        g = generator_step(gan, z[gan.d_steps], labels, real=real, rng=rng)
-        _count_finite(*self._watch, d.loss, g.loss)
-        increment(self._clock)
-        return d, g
+
+def _step(
+    gan: GAN, plan: Plan, feed: Feed, clock: Array, watch: list[Array], penalize: bool
+) -> tuple[DiscriminatorStep, GeneratorStep]:
+    rng = random_generator(plan.seed, clock)
+    z: Array = rng.standard_normal((gan.d_steps + 1, plan.batch_size, gan.latent), dtype=gan.dtype)
+    for i in range(gan.d_steps):
+        real, labels = feed.next(rng)
+        d = discriminator_step(gan, real, z[i], labels, rng=rng, penalize=penalize)
+    g = generator_step(gan, z[gan.d_steps], labels, real=real, rng=rng)
+    _count_finite(*watch, d.loss, g.loss)
+    increment(clock)
+    return d, g
+
+
+def _counters(gan: GAN, *starts: Any) -> list[Array]:
+    return [to_device(np.array(start), gan.device) for start in starts]
+
+
+def _replayer(gan: GAN) -> Any:
+    if gan.device == "cpu":
+        return Replay
+    if obstacle := _obstacle_to_replay(gan):
+        logging.getLogger("minigan").warning(
+            "Running without graph replay, which is slower: %s is not marked "
+            "`replayable = True`.", obstacle,
+        )  # fmt: skip
+        return None
+    return backend_for(gan.device).replayed
 
 
 def _obstacle_to_replay(gan: GAN) -> str | None:

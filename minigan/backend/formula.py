@@ -45,15 +45,10 @@ class Formula:
         """Run an in-place formula on all of a network's tensors at once.
 
         A list, as the first argument is, stands for its arrays laid end to end. Any other
-        argument is a vector of that whole length, or a scalar array. Only the first list changes.
+        argument is a vector of that whole length, or a scalar array.
         """
-        tensors, program = arrays[0], _program(self._function, len(arrays), **constants)
-        dtype = tensors[0].dtype  # a user's layer may hold another type, which needs a copy
-        alike = [tensor if tensor.dtype == dtype else tensor.astype(dtype) for tensor in tensors]
-        backends[type(tensors[0])].run_on_lists(program, (alike, *arrays[1:]))
-        for tensor, updated in zip(tensors, alike, strict=True):
-            if updated is not tensor:
-                tensor[...] = updated
+        program = _program(self._function, len(arrays), **constants)
+        backends[type(arrays[0][0])].run_on_lists(program, arrays)
 
 
 # These caches are bounded, since a constant that keeps changing must not fill memory.

@@ -1,6 +1,7 @@
 """An elementwise formula written down as a list of operations, for a backend to run."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ class Program:
 
     def __init__(self, formula: Callable[..., Any], arrays: int, constants: dict[str, Any]) -> None:
         self.name = formula.__name__.strip("_<>")
+        self.plain = partial(formula, **constants)
         self.inputs = [f"a{i}" for i in range(arrays)]
         self.constants: dict[str, float] = {}
         self.compiled: dict[Any, Any] = {}  # for the backends to fill

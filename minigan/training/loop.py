@@ -51,8 +51,7 @@ def fit(run: Run, callbacks: Sequence[Callback] = (), *, progress: bool = True) 
     if preview_every is None:  # about twenty, on round numbers
         preview_every = max(last // (100 * 20) * 100, 100)
     # A user's callback may change anything, and on the CPU the next step must follow.
-    ours = all(type(callback).__module__.startswith("minigan.") for callback in callbacks)
-    replay = ours or run.gan.device == "gpu"
+    replay = run.gan.device == "gpu" or all(map(_is_ours, callbacks))
     stepper = Stepper(run.gan, data, settings, step=run.step, replay=replay)
     checkpoints = _Checkpoints(run, stepper)
 
@@ -103,6 +102,11 @@ def fit(run: Run, callbacks: Sequence[Callback] = (), *, progress: bool = True) 
     tell("on_end")
     if interrupted:
         raise KeyboardInterrupt
+
+
+def _is_ours(callback: Callback) -> bool:
+    parts = type(callback), callback.on_log, callback.on_preview  # a hook may be set on an instance
+    return all(str(getattr(part, "__module__", "")).startswith("minigan.") for part in parts)
 
 
 class _Checkpoints:

@@ -1,6 +1,7 @@
 """One whole training step: draw, update D, update G."""
 
 import logging
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
@@ -47,9 +48,7 @@ class Stepper:
         self._feed, self._watch = Feed(data, plan, gan), _counters(gan, 2.0 * step, 0.0)
         (clock,) = _counters(gan, np.int64(step))
         whole = partial(_step, gan, plan, self._feed, clock, self._watch)
-        wrap = _replayer(gan) if replay else None
-        variants = [partial(whole, penalize) for penalize in (False, True)]
-        self._variants = [wrap(variant) if wrap else variant for variant in variants]
+        self._run = _replayed(whole, gan) if replay else whole
 
     def running(self) -> AbstractContextManager[None]:
         layers = [*self.gan.generator.walk(), *self.gan.discriminator.walk()]
@@ -59,7 +58,7 @@ class Stepper:
     def __call__(self) -> tuple[DiscriminatorStep, GeneratorStep]:
         self._feed.prepare(self.step)
         penalty = self.gan.penalty
-        d, g = self._variants[penalty is not None and self.step % penalty.every == 0]()
+        d, g = self._run(penalty is not None and self.step % penalty.every == 0)
         self.step += 1
         if d.penalty is not None:
             self.latest_penalty = d.penalty
@@ -92,16 +91,18 @@ def _counters(gan: GAN, *starts: Any) -> list[Array]:
     return [to_device(np.array(start), gan.device) for start in starts]
 
 
-def _replayer(gan: GAN) -> Any:
+def _replayed(step: Callable[[bool], Any], gan: GAN) -> Callable[[bool], Any]:
+    """The step, with and without the penalty, in the quickest form that is safe."""
     if gan.device == "cpu":
-        return Replay
+        return Replay(step, {True, gan.penalty.every == 1} if gan.penalty else {False})
     if obstacle := _obstacle_to_replay(gan):
         logging.getLogger("minigan").warning(
             "Running without graph replay, which is slower: %s is not marked "
             "`replayable = True`.", obstacle,
         )  # fmt: skip
-        return None
-    return backend_for(gan.device).replayed
+        return step
+    graphs = [backend_for(gan.device).replayed(partial(step, case)) for case in (False, True)]
+    return lambda penalize: graphs[penalize]()
 
 
 def _obstacle_to_replay(gan: GAN) -> str | None:

@@ -192,6 +192,37 @@ def test_a_users_callback_may_change_anything():
     assert_equal(dict(run.gan.generator.params), freeze.weights)
 
 
+def test_a_hook_set_on_a_plain_callback_counts_as_the_users():
+    callback, weights = mg.Callback(), []
+
+    def freeze(run, row):
+        if run.step >= 5:
+            run.gan.g_optimizer.eps = 1e30
+            weights.append(run.gan.generator.params["0.W"].copy())
+
+    callback.on_log = freeze
+    options = {"device": "cpu", "progress": False, "steps": STEPS, "log_every": 1}
+    mg.train("gaussian-classic", callbacks=[callback], **options)
+    assert_equal(weights[-1], weights[0])
+
+
+class Annealing(mg.R1):
+    def __call__(self, network, *rest):
+        network.layers[1].slope /= 2
+        return super().__call__(network, *rest)
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_users_penalty_reaches_the_steps_that_it_sits_out(first):
+    recipe, data = mg.prepare("gaussian-classic", slope=0.5)
+    gans = [mg.build_gan(recipe, data) for _ in range(2)]
+    for gan, replay in zip(gans, (False, True), strict=True):
+        gan.penalty = Annealing(1.0, every=4)
+        advance(Stepper(gan, data, recipe, step=first, replay=replay))
+    assert gans[1].discriminator.layers[1].slope == 0.5 / 8
+    assert_equal(gans[1].state(), gans[0].state())
+
+
 def test_train_replays_with_its_own_callbacks(tmp_path, monkeypatch):
     replays = []
 

@@ -80,6 +80,12 @@ def test_tensors_of_other_types_and_layouts_are_updated_too(device, size):
         assert_allclose(to_host(got), before - (gradient**2 + 1) / 4, atol=1e-5)
 
 
+@pytest.mark.parametrize("rows", [5, 100_000])
+def test_a_wider_argument_keeps_its_digits_at_any_size(rows):
+    there_and_back = elementwise(lambda x, far: (x * 2 + far) - far)
+    assert_allclose(there_and_back(np.full((rows, 3), 0.001, "f"), np.full(3, 1e6)), 0.002, 1e-6)
+
+
 def test_a_formula_on_scalars_returns_and_updates(device):
     w, g, moment, rate = (to_device(np.array(value), device) for value in (1.0, 2.0, 3.0, 0.5))
     swap_in(w, g, moment, rate)

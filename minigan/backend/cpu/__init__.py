@@ -26,12 +26,11 @@ def matmul(a: NDArray[Any], b: NDArray[Any], add: NDArray[Any] | None) -> NDArra
     if rows * b.size > SMALL_PRODUCT:
         product = a.dot(b) if len(b) == 1 else a @ b
         return product if add is None else np.add(product, add, product)
-    # Here the calls cost more than the arithmetic. dot starts sooner than @, BLAS has a short cut
-    # for a b in row order, and copying the vector for every row is quicker than broadcasting it.
-    if add is None:
-        return a.dot(b if rows < 64 else np.ascontiguousarray(b))
+    # Here the calls cost more than the arithmetic. dot starts sooner than @, and copying the
+    # vector for every row is quicker than broadcasting it.
     product = a.dot(b)
-    product += np.ndarray((rows, add.size), add.dtype, add.tobytes() * rows)
+    if add is not None:
+        product += np.ndarray((rows, add.size), add.dtype, add.tobytes() * rows)
     return product
 
 

@@ -34,6 +34,8 @@ def float_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 def for_scalars(program: Program) -> Callable[..., Any]:
     """The program for arguments with no axes."""
+    if not program.updates:
+        return lambda *arrays: program.plain(*[array[()] for array in arrays])
     names: dict[str, Any] = dict(program.constants)
     lines = [f"to_{name} = {name}" for name in program.updates]
     lines += [f"{name} = {name}[()]" for name in program.inputs]
@@ -49,8 +51,8 @@ def for_arrays(
 ) -> Callable[..., Any]:
     """The program for arrays. It writes its results straight into r0, r1... when given them.
 
-    `whole` says which inputs have the results' shape and type. What is made from those can be
-    overwritten once it is spent, which keeps the cache warm.
+    If all inputs have the results' type, `whole` may say which have their shape too. What is made
+    from those is overwritten once it is spent, which keeps the cache warm.
     """
     if (dtype, whole) not in program.compiled:
         program.compiled[dtype, whole] = _compile(program, float_type(dtype), whole)

@@ -1,6 +1,5 @@
 """Running an elementwise formula on blocks that stay in the cache."""
 
-import io
 import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -53,10 +52,9 @@ def _share(work: Callable[[Sequence[Any]], Any], blocks: Sequence[Any], size: in
     )
 
 
-def _for_blocks(program: Program, arrays: Sequence[NDArray[Any]]) -> Callable[..., Any]:
-    shape, dtype = arrays[0].shape, arrays[0].dtype
-    whole = tuple(a.shape == shape and a.dtype == float_type(dtype) for a in arrays)
-    return for_arrays(program, dtype, whole)
+def _for_blocks(program: Program, arrays: Sequence[NDArray[Any]], dtype: Any) -> Callable[..., Any]:
+    alike = all(array.dtype == float_type(dtype) for array in arrays)
+    return for_arrays(program, dtype, tuple(alike and a.shape == arrays[0].shape for a in arrays))
 
 
 def runner(program: Program, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Callable[..., Any]:
@@ -66,7 +64,7 @@ def runner(program: Program, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Ca
         return for_arrays(program, dtype)
 
     def run(*arrays: NDArray[Any]) -> Any:
-        function = _for_blocks(program, arrays)
+        function = _for_blocks(program, arrays, dtype)
         results = [empty(shape, float_type(dtype)) for _ in program.results]
         blocks = _blocks([*arrays, *results])
         _share(lambda mine: [function(*block) for block in mine], blocks, arrays[0].size)
@@ -77,7 +75,7 @@ def runner(program: Program, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Ca
 
 def run_summed(program: Program, arrays: Sequence[NDArray[Any]], scale: float) -> Any:
     first = arrays[0]
-    function, single = _for_blocks(program, arrays), len(program.results) == 1
+    function, single = _for_blocks(program, arrays, first.dtype), len(program.results) == 1
 
     def work(blocks: Sequence[Any]) -> NDArray[Any]:
         sums = np.zeros((len(program.results), blocks[0][0].shape[1]))
@@ -97,24 +95,19 @@ def run_on_lists(program: Program, arrays: Sequence[Any]) -> None:
     dtype, size = tensors[0].dtype, sum([tensor.size for tensor in tensors])
     arrays = [a if type(a) is list or a.ndim else np.asarray(a, dtype) for a in arrays]
     if size <= BLOCK // 8:  # so small that each call costs more than its arithmetic
-        joined = [_end_to_end(a, dtype) if type(a) is list else a for a in arrays]
+        joined = [np.concatenate(a, None) if type(a) is list else a for a in arrays]
         for_arrays(program, dtype)(*joined)
-        updated = io.BytesIO(joined[0].data)
-        for tensor in tensors:
-            updated.readinto(tensor)
+        for name, targets, values in zip(program.inputs, arrays, joined, strict=True):
+            if name in program.updates and type(targets) is list:
+                end = 0
+                for target in targets:
+                    target.ravel()[...] = values[end : (end := end + target.size)]
         return
-    arrays = [[t.astype(dtype, copy=False) for t in a] if type(a) is list else a for a in arrays]
-    function = for_arrays(program, dtype, tuple(type(a) is list or a.ndim > 0 for a in arrays))
-    blocks, end = [], 0
+    jobs, end = [], 0
     for i, tensor in enumerate(tensors):
         part = slice(end, end := end + tensor.size)
         flat = [a[i].ravel() if type(a) is list else a[part] if a.ndim else a for a in arrays]
+        function = _for_blocks(program, flat, dtype)
         for start in range(0, tensor.size, BLOCK // 2):
-            blocks.append([a[start : start + BLOCK // 2] if a.ndim else a for a in flat])
-    _share(lambda mine: [function(*block) for block in mine], blocks, size)
-
-
-def _end_to_end(tensors: list[NDArray[Any]], dtype: np.dtype[Any]) -> NDArray[Any]:
-    """np.concatenate, in half the time."""
-    parts = [tensor.astype(dtype, copy=False).tobytes() for tensor in tensors]
-    return np.frombuffer(bytearray().join(parts), dtype)
+            jobs.append((function, [a[start : start + BLOCK // 2] if a.ndim else a for a in flat]))
+    _share(lambda mine: [function(*block) for function, block in mine], jobs, size)

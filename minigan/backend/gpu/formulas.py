@@ -178,11 +178,14 @@ def run_on_lists(program: Program, arrays: Sequence[Any]) -> None:
     for start in range(0, len(arrays[0]), MOST_TENSORS):  # a kernel takes only so many arguments
         arguments: dict[str, Any] = {}
         writes: list[Any] = []
-        places, choose = [], []
+        places, choose, copies = [], [], []
         for k, array in enumerate(arrays):
             own = {f"x{k}": array}
             if type(array) is list:
-                tensors = [dense(a).astype(dtype, copy=False) for a in array[start:][:MOST_TENSORS]]
+                given = array[start:][:MOST_TENSORS]
+                tensors = [dense(a).astype(dtype, copy=False) for a in given]
+                if program.inputs[k] in program.updates:
+                    copies += [(a, t) for a, t in zip(given, tensors, strict=True) if t is not a]
                 own = {f"x{k}_{n}": tensor for n, tensor in enumerate(tensors)}
                 choose.append(f"T* x{k} = nullptr;")
             places.append(
@@ -203,3 +206,5 @@ def run_on_lists(program: Program, arrays: Sequence[Any]) -> None:
             arithmetic += f" {places[program.inputs.index(name)]} = {value};"
         body = LISTS.format(choose="\n  ".join(choose), arithmetic=arithmetic)
         _launch(program, body, (first,), arguments, writes, EACH=EACH)
+        for tensor, updated in copies:  # a user's layer may hold another type
+            tensor[...] = updated

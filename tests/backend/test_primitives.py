@@ -157,3 +157,10 @@ def test_random_numbers_depend_on_the_seed_and_the_step_alone(device):
     assert_allclose([first.mean(), first.var(), (first**4).mean() / 3], [0, 1, 1], atol=0.04)
     assert_allclose(np.histogram(uniform, 10, (0, 1))[0], 10_000, rtol=0.04)
     assert_allclose(np.bincount(integers + 2), 20_000, rtol=0.03)
+
+
+@pytest.mark.parametrize("seed", [0, 7, 2**32 - 1, 2**32, 2**63 - 1])
+@pytest.mark.parametrize("step", [0, 5, 2**32 - 1, 2**32 + 1])
+def test_the_cpus_draws_are_numpys_for_the_seed_and_the_step(seed, step):
+    drawn = backend.random_generator(seed, np.array(step)).random(3)
+    assert_array_equal(drawn, np.random.default_rng([seed, step]).random(3))

@@ -72,7 +72,8 @@ def filled_like(x: NDArray[Any], value: float) -> NDArray[Any]:
 
 
 def random_generator(seed: int, step: NDArray[Any]) -> np.random.Generator:
-    return np.random.default_rng([seed, int(step)])
+    key = [seed, int(step)]  # NumPy would turn it into these very words, but slowly
+    return np.random.default_rng(np.array(key, np.uint32) if (seed | key[1]) >> 32 == 0 else key)
 
 
 def replayed(step: Callable[[], Any]) -> Callable[[], Any]:

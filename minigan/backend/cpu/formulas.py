@@ -90,18 +90,24 @@ def run_summed(program: Program, arrays: Sequence[NDArray[Any]], scale: float) -
     return totals[0] if single else tuple(totals)
 
 
+def _end_to_end(tensors: list[NDArray[Any]], dtype: np.dtype[Any]) -> NDArray[Any]:
+    parts = [tensor.tobytes() for tensor in tensors if tensor.dtype is dtype]
+    if len(parts) < len(tensors):
+        return np.concatenate(tensors, None)
+    return np.frombuffer(bytearray().join(parts), dtype)  # the same, in half the time
+
+
 def run_on_lists(program: Program, arrays: Sequence[Any]) -> None:
     tensors = arrays[0]
     dtype, size = tensors[0].dtype, sum([tensor.size for tensor in tensors])
     arrays = [a if type(a) is list or a.ndim else np.asarray(a, dtype) for a in arrays]
     if size <= BLOCK // 8:  # so small that each call costs more than its arithmetic
-        joined = [np.concatenate(a, None) if type(a) is list else a for a in arrays]
+        joined = [_end_to_end(a, dtype) if type(a) is list else a for a in arrays]
         for_arrays(program, dtype)(*joined)
-        for name, targets, values in zip(program.inputs, arrays, joined, strict=True):
-            if name in program.updates and type(targets) is list:
-                end = 0
-                for target in targets:
-                    target.ravel()[...] = values[end : (end := end + target.size)]
+        for name in program.updates:
+            place, end = program.inputs.index(name), 0
+            for target in arrays[place] if type(arrays[place]) is list else ():
+                target.ravel()[...] = joined[place][end : (end := end + target.size)]
         return
     jobs, end = [], 0
     for i, tensor in enumerate(tensors):

@@ -7,6 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 
+def float_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The type of a formula's results, when its first argument has this one."""
+    return dtype if dtype.kind == "f" else np.dtype(np.float32)
+
+
 class Operation(NamedTuple):
     result: str
     ufunc: np.ufunc

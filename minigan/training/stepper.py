@@ -45,9 +45,10 @@ class Stepper:
     ) -> None:
         self.gan, self.plan, self.step = gan, plan, step
         self.latest_penalty: Array | None = None
-        self._feed, self._watch = Feed(data, plan, gan), _counters(gan, 2.0 * step, 0.0)
-        (clock,) = _counters(gan, np.int64(step))
-        whole = partial(_step, gan, plan, self._feed, clock, self._watch)
+        self._feed = Feed(data, plan, gan)
+        self._watch = [to_device(np.array(start, float), gan.device) for start in (2 * step, 0)]
+        clock = to_device(np.array(step, np.int64), gan.device)
+        whole = partial(_step, gan, plan, self._feed, clock, self._watch, gan.dtype)
         self._run = _replayed(whole, gan) if replay else whole
 
     def running(self) -> AbstractContextManager[None]:
@@ -74,10 +75,10 @@ class Stepper:
 
 
 def _step(
-    gan: GAN, plan: Plan, feed: Feed, clock: Array, watch: list[Array], penalize: bool
+    gan: GAN, plan: Plan, feed: Feed, clock: Array, watch: list[Array], dtype: Any, penalize: bool
 ) -> tuple[DiscriminatorStep, GeneratorStep]:
     rng = random_generator(plan.seed, clock)
-    z: Array = rng.standard_normal((gan.d_steps + 1, plan.batch_size, gan.latent), dtype=gan.dtype)
+    z: Array = rng.standard_normal((gan.d_steps + 1, plan.batch_size, gan.latent), dtype=dtype)
     for i in range(gan.d_steps):
         real, labels = feed.next(rng)
         d = discriminator_step(gan, real, z[i], labels, rng=rng, penalize=penalize)
@@ -85,10 +86,6 @@ def _step(
     _count_finite(*watch, d.loss, g.loss)
     increment(clock)
     return d, g
-
-
-def _counters(gan: GAN, *starts: Any) -> list[Array]:
-    return [to_device(np.array(start), gan.device) for start in starts]
 
 
 def _replayed(step: Callable[[bool], Any], gan: GAN) -> Callable[[bool], Any]:

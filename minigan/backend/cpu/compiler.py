@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..program import Program
+from ..program import Program, float_type
 
 # On NumPy's scalars an operator is ten times quicker than its ufunc.
 OPERATORS: dict[np.ufunc, Callable[..., Any]] = {
@@ -22,14 +22,10 @@ OPERATORS: dict[np.ufunc, Callable[..., Any]] = {
 }
 
 
-@lru_cache(maxsize=8)
-def _filled(value: float, dtype: np.dtype[Any]) -> Callable[[Any], NDArray[Any]]:
-    """A function from a shape to an array of that value, which must not be written to."""
-    return lru_cache(maxsize=16)(lambda shape: np.full(shape, value, dtype))
-
-
-def float_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    return dtype if dtype.kind == "f" else np.dtype(np.float32)
+@lru_cache(maxsize=64)
+def filled(shape: int | tuple[int, ...], value: float, dtype: np.dtype[Any]) -> NDArray[Any]:
+    """An array of one value, which is shared and so must not be written to."""
+    return np.full(shape, value, dtype)
 
 
 def for_scalars(program: Program) -> Callable[..., Any]:
@@ -43,7 +39,8 @@ def for_scalars(program: Program) -> Callable[..., Any]:
         names[ufunc.__name__] = OPERATORS.get(ufunc, ufunc)
         lines.append(f"{result} = {ufunc.__name__}({', '.join(operands)})")
     lines += [f"to_{name}[()] = {value}" for name, value in program.updates.items()]
-    return _define(program.name, program.inputs, lines, program.results, names)
+    lines.append(f"return {', '.join(program.results)}")
+    return define(program.name, program.inputs, lines, names)
 
 
 def for_arrays(
@@ -61,7 +58,7 @@ def for_arrays(
 
 def _compile(program: Program, dtype: np.dtype[Any], whole: tuple[bool, ...]) -> Callable[..., Any]:
     names: dict[str, Any] = {c: np.array(value, dtype) for c, value in program.constants.items()}
-    names["positive"] = np.positive
+    names |= {"positive": np.positive, "filled": filled, "dtype": dtype}
     outputs = [f"r{i}" for i in range(len(program.results))]
     unwritten = dict(zip(outputs, program.results, strict=True)) | program.updates
     full, scratch, lines = set(compress(program.inputs, whole)), set(), []
@@ -73,8 +70,8 @@ def _compile(program: Program, dtype: np.dtype[Any], whole: tuple[bool, ...]) ->
         extreme = ufunc in (np.maximum, np.minimum)
         if extreme and operands[1] in program.constants:
             # NumPy vectorises these two only when both sides are arrays.
-            names[f"all_{operands[1]}"] = _filled(program.constants[operands[1]], dtype)
-            arguments[1] = f"all_{operands[1]}({operands[0]}.shape)"
+            names[f"plain_{operands[1]}"] = program.constants[operands[1]]
+            arguments[1] = f"filled({operands[0]}.shape, plain_{operands[1]}, dtype)"
 
         out = next((t for t, v in unwritten.items() if v == result and t not in later), None)
         if out:
@@ -90,13 +87,14 @@ def _compile(program: Program, dtype: np.dtype[Any], whole: tuple[bool, ...]) ->
         lines += [f"del {name}" for name in spent]
     lines += [f"{target} = positive({value}, out={target})" for target, value in unwritten.items()]
     parameters = [*program.inputs, *(f"{r}=None" for r in outputs)]
-    return _define(program.name, parameters, lines, outputs, names)
+    lines.append(f"return {', '.join(outputs)}")
+    return define(program.name, parameters, lines, names)
 
 
-def _define(
-    name: str, parameters: list[str], lines: list[str], results: list[str], names: dict[str, Any]
+def define(
+    name: str, parameters: list[str], lines: list[str], names: dict[str, Any]
 ) -> Callable[..., Any]:
+    """A function with these lines as its body, and `names` as its globals."""
     names["__name__"] = __name__
-    body = "\n ".join([*lines, f"return {', '.join(results)}"])
-    exec(f"def {name}_({', '.join(parameters)}):\n {body}", names)
-    return names[f"{name}_"]
+    exec(f"def {name}_({', '.join(parameters)}):\n " + "\n ".join(lines), names)
+    return names.pop(f"{name}_")

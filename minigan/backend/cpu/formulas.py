@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..program import Program
-from .compiler import float_type, for_arrays, for_scalars
+from ..program import Program, float_type
+from .compiler import filled, for_arrays, for_scalars
 from .memory import empty
 from .threads import blas_is_held, share
 
@@ -17,14 +16,9 @@ BLOCK = 1 << 17  # elements
 THREADED = 1 << 19  # below this many, waking a thread costs more than it saves
 
 
-@lru_cache(maxsize=64)
-def _ones(n: int, dtype: np.dtype[Any]) -> NDArray[Any]:
-    return np.ones(n, dtype)
-
-
 def column_sums(x: NDArray[Any]) -> NDArray[Any]:
     """x.sum(axis=0), several times sooner."""
-    return _ones(len(x), x.dtype).dot(x)
+    return filled(len(x), 1.0, x.dtype).dot(x)
 
 
 def _blocks(arrays: Sequence[NDArray[Any]]) -> list[list[NDArray[Any]]]:

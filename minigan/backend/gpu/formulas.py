@@ -6,7 +6,7 @@ from typing import Any
 import cupy as cp
 import numpy as np
 
-from ..program import Program
+from ..program import Program, float_type
 from .kernels import THREADS, blocks, c_type, dense, launch, pack_size
 
 INFIX = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "equal": "=="}
@@ -131,10 +131,6 @@ def _over_rows(
     return body, arguments | more, pack
 
 
-def _float_type(x: Any) -> Any:
-    return x.dtype if x.dtype.kind == "f" else np.dtype(np.float32)
-
-
 def runner(program: Program, shape: tuple[int, ...], dtype: Any) -> Callable[..., Any]:
     return lambda *arrays: _run(program, arrays)
 
@@ -144,7 +140,7 @@ def _run(program: Program, arrays: Sequence[Any]) -> Any:
     if not all(target.flags.c_contiguous for target in targets):
         raise ValueError("A formula can't change a strided view in place.")
     arrays = [dense(array) for array in arrays]
-    results = [cp.empty(arrays[0].shape, _float_type(arrays[0])) for _ in program.results]
+    results = [cp.empty(arrays[0].shape, float_type(arrays[0].dtype)) for _ in program.results]
     outputs = [*results, *targets]
     body, arguments, pack = _over_rows(program, MAP, arrays, outputs)
     grid = (blocks(arrays[0].size // pack),)
@@ -154,7 +150,7 @@ def _run(program: Program, arrays: Sequence[Any]) -> Any:
 
 def run_summed(program: Program, arrays: Sequence[Any], scale: float) -> Any:
     arrays = [dense(array) for array in arrays]
-    channels, dtype = arrays[0].shape[-1], _float_type(arrays[0])
+    channels, dtype = arrays[0].shape[-1], float_type(arrays[0].dtype)
     rows = arrays[0].size // channels
     splits = 1 if rows <= 512 else min(rows // 256, 512)
     shape = (splits, channels) if splits > 1 else (channels,)

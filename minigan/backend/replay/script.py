@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from .. import cpu
+from ..cpu.compiler import define
 from ..devices import backends
 
 # None of these reveals a value, or gives a result whose shape depends on values.
@@ -103,8 +104,7 @@ class Script:
             spent = sorted(set(re.findall(r"\bv\d+", line)) - needed)
             body.append(f"{line}; del {', '.join(spent)}" if spent else line)
             needed.update(spent)
-        exec("def replayed():\n " + "\n ".join(reversed(body)), self._constants)
-        return self._constants.pop("replayed")
+        return define("replayed", [], body[::-1], self._constants)
 
     def call(self, function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
         given = [*map(self._source, args), *(f"{k}={self._source(v)}" for k, v in kwargs.items())]

@@ -54,9 +54,9 @@ def train(
     if earlier and data is None:
         read = {"columns": earlier.settings.columns, "label_column": earlier.settings.label_column}
         data = earlier.load_data(progress=progress)
-        if data.source and settings.keys() & read.keys():  # other columns of the same table
-            data = data.source
         settings = read | settings
+        if data.source and not data.has_just(settings["columns"], settings["label_column"]):
+            data = data.source
     if isinstance(data, Dataset) and data.source and data.columns:  # so that resume reads it alike
         settings = {"columns": data.columns, "label_column": data.label_column or None} | settings
     if isinstance(what, Game):

@@ -65,6 +65,11 @@ class Dataset:
     def sample_shape(self) -> tuple[int, ...]:
         return self.samples.shape[1:]
 
+    def has_just(self, columns: Sequence[str] | str | None, label_column: str | None) -> bool:
+        """Would this choice of a table's columns change nothing?"""
+        names = tuple(columns.split(",") if isinstance(columns, str) else columns or ())
+        return names in ((), self.columns) and label_column in (None, self.label_column)
+
     def beside(self, other: "Dataset", *, paired: bool = False) -> "Dataset":
         """This data with a second set, which batches bring as `other`."""
         if paired and len(self) != len(other):

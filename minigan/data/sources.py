@@ -67,6 +67,8 @@ def load_data(
         data = replace(data, source=str(path))
     if (columns or label_column) and not data.source.lower().endswith(TABLE_SUFFIXES):
         raise ValueError("Columns can be chosen only in a table: a .csv, .tsv or .txt file.")
+    if data is source and not data.has_just(columns, label_column):
+        raise ValueError(f"To choose other columns, give the file: {data!r} is read already.")
     if labels is not None:
         data = replace(labelled(data, labels), label_column="")
     return _resized(data, size, channels) if data.is_pictures else data

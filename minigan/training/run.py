@@ -103,7 +103,10 @@ class Run:
                         f"The run's data is no longer at {source}. Say where it is now with "
                         "--data, or data= in Python."
                     )
-            data = load_for(self.settings, source, labels, self.examples.is_pictures, progress)
+            plan = self.settings
+            if isinstance(source, Dataset):  # its columns were chosen as it was read
+                plan = plan.changed(columns=None, label_column=None)
+            data = load_for(plan, source, labels, self.examples.is_pictures, progress)
             data = migrate_data(data, self.examples)
             if data.fingerprint() != self.fingerprint:
                 raise ValueError(

@@ -151,6 +151,21 @@ def test_a_run_that_starts_from_another_reads_its_table_alike():
     assert other.examples.samples.max() == 19 * 19
 
 
+def test_columns_are_never_ignored_for_a_table_that_is_read_already():
+    Path("t.csv").write_text("a,b,c\n" + "".join(f"{i / 3},{i / 7},{i * i}\n" for i in range(20)))
+    table = mg.load_data("t.csv")
+    for choice in {"columns": ["a"]}, {"label_column": "c"}:
+        with pytest.raises(ValueError, match="give the file"):
+            mg.load_data(table, **choice)
+        with pytest.raises(ValueError, match="give the file"):
+            mg.train("ring", table, **choice, **TINY)
+    part = mg.train("ring", table.rows(slice(10)), **TINY)
+    assert len(mg.train("ring", start_from=part, **TINY).load_data()) == 10
+    mg.train("ring", "t.csv", columns=[1, 2], out="old", **TINY)
+    chosen = mg.load_data("t.csv", columns=[1, 2])
+    assert mg.resume("old", steps=4, data=chosen, device="cpu").step == 4
+
+
 def test_an_export_does_not_replace_a_snapshot(run):
     snapshot = run.path / "snapshots" / "0000000.npz"
     assert "a run keeps" in minigan("export --out", snapshot, run.path).stderr

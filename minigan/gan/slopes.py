@@ -13,7 +13,7 @@ from ..backend import Array, Random, filled_like
 from ..layers import BatchNorm, Grads, Layer, Sequential
 from ..layers.base import call
 from ..layers.inheritance import is_outdated
-from ..layers.second_order import through_backward
+from ..layers.second_order import sweep_chain
 from ..losses import Loss
 
 STEP = 1e-8  # of x's size: so short that it seldom crosses a ReLU's kink
@@ -37,16 +37,10 @@ def penalize_slope(
     logits, cache = forward or network.forward(x, condition, rng=rng)
     chain = type(network) is Sequential
     layers, caches = (network.layers, cache.entries) if chain else ([network], [cache])
-    penalty = None
-
-    def v_for(slope: Array) -> Array:
-        nonlocal penalty
-        penalty, v = measure(slope)
-        return v
-
-    # A backward pass from ones gives the slope. A plain chain is opened so as to make it only once.
-    ones = filled_like(logits, 1)
-    _, grads, _ = through_backward(layers, caches, ones, v_for, need_dx=False)
+    # A backward pass from ones gives the slope.
+    slope, later_sweeps = sweep_chain(layers, caches, filled_like(logits, 1), need_dx=False)
+    penalty, v = measure(slope)
+    _, grads, _ = later_sweeps(v)
     return penalty, grads if chain else {key.removeprefix("0."): g for key, g in grads.items()}
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from ..backend import Array, Random, concatenate
 from .base import Grads, Layer, prefixed
+from .second_order import LaterSweeps, all_sweeps, sweep_layer
 from .sequential import Sequential
 
 
@@ -35,14 +36,22 @@ class _TwoWays(Layer):
         long_dx, long_grads = self.body.backward(dlong, cache[1], **needs)
         return (short_dx + long_dx if need_dx else None), _keyed(short_grads, long_grads)
 
-    def double_backward(self, v: Array, dy: Array, cache: Any) -> tuple[Array, Grads, Any]:
-        # dx was a sum, so both ways get the same v. What they pass on merges as y did.
+    def sweep(self, dy: Array, cache: Any) -> tuple[Array, LaterSweeps]:
         dshort, dlong = self.split(dy, cache[2])
-        short, short_grads, short_dx = self.shortcut.double_backward(v, dshort, cache[0])
-        long, long_grads, long_dx = self.body.double_backward(v, dlong, cache[1])
-        curved = [dx for dx in (short_dx, long_dx) if dx is not None]
-        dx = sum(curved[1:], curved[0]) if curved else None
-        return self.merge(short, long), _keyed(short_grads, long_grads), dx
+        short_dx, short_sweeps = sweep_layer(self.shortcut, dshort, cache[0])
+        long_dx, long_sweeps = sweep_layer(self.body, dlong, cache[1])
+
+        def later_sweeps(v: Array) -> tuple[Array, Grads, Any]:
+            # dx was a sum, so both ways get the same v. What they pass on merges as y did.
+            short, short_grads, short_curved = short_sweeps(v)
+            long, long_grads, long_curved = long_sweeps(v)
+            curved = [dx for dx in (short_curved, long_curved) if dx is not None]
+            dx = sum(curved[1:], curved[0]) if curved else None
+            return self.merge(short, long), _keyed(short_grads, long_grads), dx
+
+        return short_dx + long_dx, later_sweeps
+
+    double_backward = all_sweeps
 
     def update_statistics(self, cache: Any) -> None:
         self.shortcut.update_statistics(cache[0])

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..backend import Array, Random
 from ..guards import as_array, checked_pair, like_weights
 from .base import Grads, Layer, call, prefixed
-from .second_order import through_backward
+from .second_order import LaterSweeps, all_sweeps, sweep_chain
 from .tree import require_distinct_layers
 
 
@@ -62,9 +62,11 @@ class Sequential(Layer):
             grads |= prefixed(str(i), own) if own and need_grads else {}
         return (dy if need_dx else None), grads
 
-    def double_backward(self, v: Array, dy: Array, cache: Cache) -> tuple[Array, Grads, Any]:
+    def sweep(self, dy: Array, cache: Cache) -> tuple[Array, LaterSweeps]:
         self._check(cache, dy)
-        return through_backward(self.layers, cache.entries, dy, lambda dx: v)
+        return sweep_chain(self.layers, cache.entries, dy)
+
+    double_backward = all_sweeps
 
     def update_statistics(self, cache: Cache) -> None:
         if getattr(cache, "network", None) is self:

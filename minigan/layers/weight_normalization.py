@@ -76,11 +76,11 @@ class SpectralNorm(_Reweighted):
 
     def weights(self) -> tuple[Array, Any]:
         sigma = total(self.u * matmul(self._matrix(), self.v))
-        return self.layer.params["W"] / sigma, (sigma, matmul(self.u, self.v.T))
+        return self.layer.params["W"] / sigma, (sigma, self.u.copy(), self.v.copy())
 
     def through_weights(self, dW: Array, W: Array, cache: Any) -> Grads:
-        sigma, uv = cache  # the weights are in both W and σ, and dσ/dW = u vᵀ
-        return {"W": (dW - total(dW * W) * uv.reshape(W.shape)) / sigma}
+        sigma, u, v = cache  # the weights are in both W and σ, and dσ/dW = u vᵀ
+        return {"W": (dW - matmul(total(dW * W) * u, v.T).reshape(W.shape)) / sigma}
 
     def update_statistics(self, cache: Any) -> None:
         u = matmul(self._matrix(), self.v)

@@ -326,3 +326,14 @@ def test_children_that_compare_equal_are_still_two():
     block.a, block.b = Part(), Part()
     assert {"a.W", "b.W"} <= block.params.keys()
     assert mg.check_gradients(mg.Sequential(block.a, block.b), X).checked
+
+
+def test_a_penalty_finds_each_layers_slope_once_at_any_depth(monkeypatch):
+    made, plain = [], mg.Dense.input_gradient
+    monkeypatch.setattr(
+        mg.Dense, "input_gradient", lambda self, *given: made.append(self) or plain(self, *given)
+    )
+    deep, short, last = mg.Dense(3, 3, rng=0), mg.Dense(3, 6, rng=1), mg.Dense(6, 1, rng=2)
+    block = mg.Residual(mg.Skip(mg.Sequential(deep, mg.ReLU())), shortcut=short)
+    mg.gradient_penalty(mg.Sequential(block, last), np.ones((2, 3), np.float32))
+    assert made == [last, short, deep]

@@ -21,11 +21,13 @@ from ..recipes.parts import Parts
 RECIPE = DCGAN_FOR_SYMBOLS.changed(
     name="resnet",
     about="residual blocks and spectral normalisation",
-    steps=5000,
-    batch_size=64,
+    steps=8000,
+    batch_size=32,
     latent=32,
+    slope=0,
     spectral_norm=True,
-    gamma=0.5,
+    gamma=0.7,
+    lr=3e-3,
     schedule="linear",
 )
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ..training.files import require_empty
+from ..training.results import as_cell
 from . import handout
 from .exports import Student, read_class
 from .grader import mark, working
@@ -106,7 +107,7 @@ def _write_table(
             planted = ", ".join(marks.students)
             scores = (f"{x:g}" for x in (marks.score, marks.max_score, *marks.scores.values()))
             texts = student.name, student.id or planted, planted, " | ".join(notes)
-            name, id, *last = map(_as_text, texts)
+            name, id, *last = map(as_cell, texts)
             table.writerow([name, id, *scores, *last])
 
 
@@ -117,11 +118,6 @@ def _zeros(marks: Marks) -> list[str]:
             reason = each.reason.replace(f"{each.exercise.file} is", "The file is")
             by_reason[reason].append(each.exercise.name)
     return [f"0 for {', '.join(names)}: {reason}" for reason, names in by_reason.items()]
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 def _write_answers(folder: Path, asked: dict[str, str], pages: dict[str, list[str]]) -> None:

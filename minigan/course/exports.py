@@ -8,7 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from ..data.limits import reading
-from ..data.listing import CLUTTER, File, list_files
+from ..data.listing import File, is_clutter, list_files
 from .submission import as_file, members, read_bytes
 
 # Ann Lee_123_assignsubmission_file_/a1_dense.py, with or without the folder
@@ -81,7 +81,7 @@ def _read_receipt(file: File, student: Student) -> None:
 def _listed(path: Path, stack: ExitStack) -> list[File]:
     """Every file, without a folder or zip that is wrapped around the whole class."""
     if path.is_dir():
-        entries = [p for p in sorted(path.iterdir()) if p.name[0] != "." and p.name not in CLUTTER]
+        entries = [p for p in sorted(path.iterdir()) if not is_clutter(p.name)]
         files = [file for entry in entries for file in _entry(entry, stack)]
     else:
         with reading(path):

@@ -69,7 +69,7 @@ def _sorted(files: Iterator[File]) -> list[File]:
     return sorted(found, key=lambda file: file.parts)
 
 
-def _is_clutter(name: str) -> bool:
+def is_clutter(name: str) -> bool:
     return name.startswith(".") or name in CLUTTER
 
 
@@ -91,13 +91,13 @@ def _walk(root: Path) -> Iterator[File]:
         entering = []
         for name in sorted(folders):
             target = (here / name).resolve()
-            if not _is_clutter(name) and target not in seen:  # links can form a loop
+            if not is_clutter(name) and target not in seen:  # links can form a loop
                 seen.add(target)
                 entering.append(name)
         folders[:] = entering
         inside = here.relative_to(root).parts
         for name in names:
-            if not _is_clutter(name):
+            if not is_clutter(name):
                 yield File(_composed(*inside, name), partial(_open_file, here, name))
 
 
@@ -105,7 +105,7 @@ def _members(archive: zipfile.ZipFile) -> Iterator[File]:
     for member in archive.infolist():
         *folders, name = member.filename.replace("\\", "/").split("/")
         parts = _composed(*(folder for folder in folders if folder not in ("", ".", "..")), name)
-        if name and not any(map(_is_clutter, parts)):
+        if name and not any(map(is_clutter, parts)):
             check_compression(member)
             yield File(parts, partial(_open_member, archive, member))
 

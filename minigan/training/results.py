@@ -49,13 +49,13 @@ def save_table(run: Run, samples: NDArray[Any], labels: Any, path: Path) -> None
     if labels is not None:
         name = run.examples.label_column or "label"
         header += [name] if labels[0].size == 1 else _numbered("condition", labels)
-        told = np.array([_text(x) for x in run.class_names(labels)]) if run.classes else labels
+        told = np.array([as_cell(x) for x in run.class_names(labels)]) if run.classes else labels
         cells.append(told.reshape(len(samples), -1))
     plain = all(name.isascii() for name in (*header, *run.examples.class_names))
     encoding = "utf-8" if plain else "utf-8-sig"  # Excel needs the mark to read it as UTF-8
     with atomic_write(path) as file, io.TextIOWrapper(file, encoding, "replace", "") as text:
         table = csv.writer(text)
-        table.writerow(map(_text, header))
+        table.writerow(map(as_cell, header))
         table.writerows([str(x) for part in row for x in part] for row in zip(*cells, strict=True))
 
 
@@ -63,6 +63,6 @@ def _numbered(stem: str, values: NDArray[Any]) -> list[str]:
     return [stem + "_".join(map(str, index)) for index in np.ndindex(values.shape[1:])]
 
 
-def _text(name: str) -> str:
+def as_cell(name: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
     return f"'{name}" if FORMULA.match(name) else name

@@ -2,9 +2,9 @@
 # # 5. MNIST and the conditional GAN
 #
 # The game is the same with 784 pixels in place of one number. To ask for a certain digit, `Join`
-# appends its one-hot label to the input of both networks. No term of the loss says "obey the
-# label". D sees real pictures only with their true labels, so a fine 3 that is labelled 7 looks
-# fake to it, and that reaches G through the pixels' gradient.
+# appends its one-hot label to G's noise and to D's first features. No term of the loss says "obey
+# the label". D sees real pictures only with their true labels, so a fine 3 that is labelled 7
+# looks fake to it, and that reaches G through the pixels' gradient.
 
 # %%
 import os

@@ -24,8 +24,8 @@ log = logging.getLogger("minigan")
 
 # A training that starts from a run has that run's networks.
 INHERITED = (
-    "conditional", "networks", "latent", "g_hidden", "d_hidden", "label_after", "slope",
-    "batch_norm", "centre", "width", "upsample", "spectral_norm", "attention",
+    "conditional", "networks", "latent", "g_hidden", "d_hidden", "label_after", "label_scale",
+    "slope", "batch_norm", "centre", "width", "upsample", "spectral_norm", "attention",
 )  # fmt: skip
 
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import minigan as mg
+from minigan.anatomy import visits
 
 
 def build(name, shape, **settings):
@@ -78,3 +79,13 @@ def test_centred_networks_start_from_the_mean_picture():
 def test_bad_settings_are_refused_with_their_cause(name, settings, message):
     with pytest.raises(ValueError, match=message):
         mg.train(name, **settings)
+
+
+@pytest.mark.parametrize(("hidden", "features"), [((8, 6, 4), 8), ((8,), 16), ((), 16)])
+def test_cgans_label_joins_d_scaled_and_before_a_hidden_layer(hidden, features):
+    _, run = build("cgan", (4, 4, 1), d_hidden=hidden)
+    batch = run.batch(4)
+    for network, x, scale in (run.gan.G, batch.z, 1), (run.gan.D, batch.real, 12):
+        (joined,) = (v for v in visits(network, x, batch.labels) if isinstance(v.layer, mg.Join))
+        assert (joined.y[:, -4:] == scale * np.eye(4)[batch.labels]).all()
+    assert joined.x.shape[1] == features

@@ -4,7 +4,7 @@ from typing import Any
 
 from .settings import Recipe
 
-# What every recommended recipe shares.
+# What the recommended recipes start from.
 _STABLE: dict[str, Any] = {
     "objective": "relativistic",
     "penalty": "r1r2",
@@ -106,7 +106,17 @@ _mnist = _mnist_classic.changed(
     d_lr=2e-3,
     schedule="linear",
 )
-_cgan = _mnist.changed(name="cgan", about="digits on request", conditional=True)
+_cgan = _mnist.changed(
+    name="cgan",
+    about="digits on request",
+    conditional=True,
+    g_hidden=(64, 256, 512),
+    label_after=1,
+    label_scale=12,
+    slope=0,
+    objective="non-saturating",  # the labels keep the modes apart, and it saves a pass through D
+    g_lr=6e-3,
+)
 _dcgan = Recipe(
     **_STABLE,
     name="dcgan",

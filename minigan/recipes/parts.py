@@ -94,12 +94,14 @@ class Parts:
     def activation(self) -> Layer:
         return LeakyReLU(self.recipe.slope) if self.recipe.slope else ReLU()
 
-    def label(self) -> list[Layer]:
+    def label(self, scale: float = 1) -> list[Layer]:
         if not self.code_size or self.data.labels is None:
             return []
         if self.classes:
             self.options(self.classes**2)
-            return [Join(OneHot(self.classes))]
+            # A lone 1 is faint beside hundreds of features, and its weights would learn slowly.
+            louder = [Rescale(scale=scale)] if scale != 1 else []
+            return [Join(OneHot(self.classes), *louder)]
         channels = self.data.labels.reshape(-1, self.data.labels.shape[-1])
         mean, std = mean_and_std(channels)
         unit = np.maximum(std, np.ptp(channels, 0) / MOST_STDS)
@@ -118,7 +120,8 @@ class Parts:
         layers: list[Layer] = []
         for index, (before, after) in enumerate(pairwise([inputs, *hidden, 1])):
             if index == join_at:
-                layers, before = layers + self.label(), before + self.code_size
+                layers += self.label(self.recipe.label_scale)
+                before += self.code_size
             layers += [self.dense(before, after), self.activation()]
         return layers[:-1]
 

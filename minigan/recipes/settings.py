@@ -87,6 +87,7 @@ class Recipe(Plan):
     g_hidden: tuple[int, ...] = setting((), tuple, "Widths of a dense G's hidden layers.", 1, 16384)
     d_hidden: tuple[int, ...] = setting((), tuple, "Widths of D's dense hidden layers.", 1, 16384)
     label_after: int = setting(0, int, "D's dense layers before the label joins.", 0, MOST_LAYERS)
+    label_scale: float = setting(1.0, float, "Factor on D's one-hot label.", 1e-3, 1e3)
     slope: float = setting(0.0, float, "LeakyReLU's slope; 0 gives ReLU.", 0, 1)
     batch_norm: bool = setting(False, bool, "BatchNorm in a dense G.")
     centre: bool = setting(False, bool, "Dense networks start from the data's mean picture.")
@@ -145,6 +146,8 @@ class Recipe(Plan):
             changes.setdefault("soft_labels", 0.0)
         if changes.get("penalty") == "wgan-gp" and self.penalty != "wgan-gp":
             changes.setdefault("gamma", None)  # a weight tuned for R1 is far too small for it
+        if isinstance(hidden := changes.get("d_hidden"), tuple | list):  # D may now be shallower
+            changes.setdefault("label_after", min(self.label_after, max(len(hidden) - 1, 0)))
         return super().changed(**changes)
 
 

@@ -101,7 +101,7 @@ def discriminator(parts: Parts, channels: list[int], smallest: tuple[int, int]) 
     score = bounded(parts.dense(widths[-1], 1))
     if recipe.conditional:
         embedding = bounded(parts.dense(parts.code_size, widths[-1]))
-        code = parts.label()[0].named_children()[""]  # what a Join would append
+        code = parts.label(recipe.label_scale)[0].named_children()[""]  # what a Join would append
         score = nn.Residual(Projection(code, embedding), shortcut=score)
     # With every gain held at 1, D's logits would stay so small that it learnt slowly.
     return parts.guarded([*D, score, nn.Rescale(scale=8 if recipe.spectral_norm else 1)])

@@ -39,8 +39,14 @@ def test_no_false_alarm(recipe, seed):
 
 @each_seed
 def test_cgan_obeys(seed):
-    assert score("cgan", seed, "obedience") >= 0.98
+    assert score("cgan", seed, "obedience") >= 0.99
     assert min(score("cgan", seed, "class_obedience")) >= 0.95
+
+
+@each_seed
+def test_cgan_is_good_at_half_its_length(seed):
+    run = mg.train("cgan", steps=7000, seed=seed, progress=False)
+    assert evaluate(run).scores["distance"].generated <= 0.45
 
 
 @each_seed

@@ -13,7 +13,7 @@ from ..backend import Array, Random, filled_like
 from ..layers import BatchNorm, Grads, Layer, Sequential
 from ..layers.base import call
 from ..layers.inheritance import is_outdated
-from ..layers.second_order import sweep_chain
+from ..layers.second_order import sweep_chain, sweep_layer
 from ..losses import Loss
 
 STEP = 1e-8  # of x's size: so short that it seldom crosses a ReLU's kink
@@ -35,13 +35,14 @@ def penalize_slope(
     if require_double_backward(network):
         return _by_differences(network, x, condition, rng, measure)
     logits, cache = forward or network.forward(x, condition, rng=rng)
-    chain = type(network) is Sequential
-    layers, caches = (network.layers, cache.entries) if chain else ([network], [cache])
-    # A backward pass from ones gives the slope.
-    slope, later_sweeps = sweep_chain(layers, caches, filled_like(logits, 1), need_dx=False)
+    ones = filled_like(logits, 1)  # a backward pass from ones gives the slope
+    if type(network) is Sequential:  # nothing lies before it, so sweep 4 can spare its last dx
+        slope, later_sweeps = sweep_chain(network.layers, cache.entries, ones, need_dx=False)
+    else:
+        slope, later_sweeps = sweep_layer(network, ones, cache)
     penalty, v = measure(slope)
     _, grads, _ = later_sweeps(v)
-    return penalty, grads if chain else {key.removeprefix("0."): g for key, g in grads.items()}
+    return penalty, grads
 
 
 def require_double_backward(network: Layer) -> list[Layer]:

@@ -36,7 +36,7 @@ class _TwoWays(Layer):
         long_dx, long_grads = self.body.backward(dlong, cache[1], **needs)
         return (short_dx + long_dx if need_dx else None), _keyed(short_grads, long_grads)
 
-    def sweep(self, dy: Array, cache: Any) -> tuple[Array, LaterSweeps]:
+    def penalty_sweeps(self, dy: Array, cache: Any) -> tuple[Array, LaterSweeps]:
         dshort, dlong = self.split(dy, cache[2])
         short_dx, short_sweeps = sweep_layer(self.shortcut, dshort, cache[0])
         long_dx, long_sweeps = sweep_layer(self.body, dlong, cache[1])

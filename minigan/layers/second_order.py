@@ -45,14 +45,14 @@ def sweep_chain(
 
 def sweep_layer(layer: Any, dy: Array, cache: Any) -> tuple[Array, LaterSweeps]:
     if getattr(layer.double_backward, "__func__", None) is all_sweeps:
-        return layer.sweep(dy, cache)  # so that the layers inside make sweep 2 only once
+        return layer.penalty_sweeps(dy, cache)  # so that the layers inside make sweep 2 only once
     dx, _ = call(layer.backward, dy, cache, need_grads=False)
     return dx, lambda v: layer.double_backward(v, dy, cache)
 
 
 def all_sweeps(container: Any, v: Array, dy: Array, cache: Any) -> tuple[Array, Grads, Any]:
     """The `double_backward` of a chain or a branch."""
-    _, later_sweeps = container.sweep(dy, cache)
+    _, later_sweeps = container.penalty_sweeps(dy, cache)
     return later_sweeps(v)
 
 

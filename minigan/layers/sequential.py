@@ -62,7 +62,8 @@ class Sequential(Layer):
             grads |= prefixed(str(i), own) if own and need_grads else {}
         return (dy if need_dx else None), grads
 
-    def sweep(self, dy: Array, cache: Cache) -> tuple[Array, LaterSweeps]:
+    def penalty_sweeps(self, dy: Array, cache: Cache) -> tuple[Array, LaterSweeps]:
+        """dx, and the rest of `double_backward`, which waits for v: see second_order.py."""
         self._check(cache, dy)
         return sweep_chain(self.layers, cache.entries, dy)
 

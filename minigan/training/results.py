@@ -20,7 +20,7 @@ from .store import as_run, save_generator
 UNSAFE = re.compile(
     r'[\x00-\x1f<>:"/\\|?*]|^\.|[. ]$|^$|^(?=(con|prn|aux|nul|com\d|lpt\d)\b)', re.I
 )
-FORMULA = re.compile(r"(?!-\d+$)\s*[-=+@]|[\t\r]")
+FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
 
 
 def export(run: Run | str | Path, out: str | Path) -> Path:
@@ -49,18 +49,23 @@ def save_table(run: Run, samples: NDArray[Any], labels: Any, path: Path) -> None
     if labels is not None:
         name = run.examples.label_column or "label"
         header += [name] if labels[0].size == 1 else _numbered("condition", labels)
-        told = np.array([as_cell(x) for x in run.class_names(labels)]) if run.classes else labels
+        told = np.array([_name_cell(x) for x in run.class_names(labels)]) if run.classes else labels
         cells.append(told.reshape(len(samples), -1))
     plain = all(name.isascii() for name in (*header, *run.examples.class_names))
     encoding = "utf-8" if plain else "utf-8-sig"  # Excel needs the mark to read it as UTF-8
     with atomic_write(path) as file, io.TextIOWrapper(file, encoding, "replace", "") as text:
         table = csv.writer(text)
-        table.writerow(map(as_cell, header))
+        table.writerow(map(_name_cell, header))
         table.writerows([str(x) for part in row for x in part] for row in zip(*cells, strict=True))
 
 
 def _numbered(stem: str, values: NDArray[Any]) -> list[str]:
     return [stem + "_".join(map(str, index)) for index in np.ndindex(values.shape[1:])]
+
+
+def _name_cell(name: str) -> str:
+    """A class or column that is named by a number, such as -1, stays that number."""
+    return name if re.fullmatch(r"-\d+", name) else as_cell(name)
 
 
 def as_cell(name: str) -> str:

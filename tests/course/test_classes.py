@@ -265,3 +265,9 @@ def test_the_gradebook_follows_the_roster_and_answers_are_collected(tmp_path):
     assert "=== Zoë Ng (007)\n    The mean is in dy.\n\n    **2** terms.\n    A sum.\n" in first
     assert "=== Bob Li (s2)\n    (no answer)\n" in first
     assert "=== Bob Li (s2)\n    Adam ignores scale.\n" in last
+
+
+def test_a_name_that_starts_with_a_minus_stays_text(tmp_path):
+    write_zip(tmp_path / "class" / "-007.zip", {"a1_bce.py": BCE})
+    table, _ = gradebook(tmp_path / "class", Course().only("bce"))
+    assert [row["name"] for row in table] == ["'-007"]

@@ -169,3 +169,11 @@ def test_columns_are_never_ignored_for_a_table_that_is_read_already():
 def test_an_export_does_not_replace_a_snapshot(run):
     snapshot = run.path / "snapshots" / "0000000.npz"
     assert "a run keeps" in minigan("export --out", snapshot, run.path).stderr
+
+
+def test_a_class_named_by_a_negative_number_stays_a_number_in_a_table():
+    points = np.arange(16.0).reshape(8, 2)
+    mg.train("ring", points, ["-1", "-x"] * 4, conditional=True, out="run", **TINY)
+    assert minigan("sample run -n 30 --out fakes.csv").exit_code == 0
+    _, *rows = csv.reader(Path("fakes.csv").read_text().splitlines())
+    assert {row[2] for row in rows} == {"-1", "'-x"}

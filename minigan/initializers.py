@@ -38,6 +38,19 @@ def normal(std: float = 0.02) -> Initializer:
     return lambda rng, shape, fan_in, fan_out: rng.normal(0, std, shape)
 
 
+def smoothed(init: Initializer) -> Initializer:
+    """For a 4x4 transposed convolution at stride 2: mix the channels, and upsample bilinearly.
+
+    Wholly random kernels draw a checkerboard, which G would spend its first steps unlearning.
+    """
+
+    def smooth(rng: np.random.Generator, shape: tuple[int, ...], *fans: int) -> Array:
+        noise, tent = init(rng, shape, *fans), np.array([1, 3, 3, 1]) / 4
+        return 2 * np.outer(tent, tent)[:, :, None, None] * noise[0, 0] + 0.2 * noise
+
+    return smooth
+
+
 def first_values(
     init: Initializer, rng: Seed, shape: tuple[int, ...], fan_in: int, fan_out: int
 ) -> Array:

@@ -89,6 +89,8 @@ class Parts:
         options = self.options(16 * inputs * outputs, init)
         if self.recipe.upsample:
             return [Upsample2D(), Conv2D(inputs, outputs, 3, **options)]
+        if self.recipe.smooth:
+            options["init"] = initializers.smoothed(options["init"])
         return [ConvTranspose2D(inputs, outputs, 4, stride=2, **options)]
 
     def activation(self) -> Layer:

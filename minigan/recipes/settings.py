@@ -93,6 +93,7 @@ class Recipe(Plan):
     centre: bool = setting(False, bool, "Dense networks start from the data's mean picture.")
     width: int = setting(32, int, "Channels in a convolutional D's first layer.", 1, 512)
     upsample: bool = setting(False, bool, "Upsample then convolve in G, against checkerboards.")
+    smooth: bool = setting(False, bool, "G's transposed convolutions start as bilinear upsampling.")
     spectral_norm: bool = setting(False, bool, "Spectral normalisation in D.")
     attention: bool = setting(False, bool, "Self-attention, in the networks that offer it.")
     init: str = setting("glorot", ("glorot", "he", "normal", "fan-in"), "First weights.")

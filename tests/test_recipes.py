@@ -36,6 +36,15 @@ def test_dcgan_mirrors_faces_but_not_digits():
     assert build("dcgan", (28, 28, 1), flip=True)[0].flip
 
 
+def test_dcgan_starts_without_a_checkerboard():
+    def roughness(**settings):
+        run = build("dcgan", (64, 64, 3), **settings)[1]
+        x = run.gan.G.forward(run.latents(8))[0]
+        return np.diff(x, axis=2).std() / x.std(axis=(0, 1, 2)).mean()
+
+    assert roughness() < 0.5 < 1 < roughness(smooth=False)
+
+
 def test_augmenting_changes_what_d_sees_in_training_only():
     plain, augmented = (build("dcgan", (8, 8, 3), augment=x, shift=0)[1] for x in (False, True))
     x, D = np.ones((2, 8, 8, 3), np.float32), augmented.gan.D

@@ -124,19 +124,29 @@ _dcgan = Recipe(
     default_data="mnist",
     networks="dcgan",
     slope=0.2,
+    smooth=True,
     steps=15_000,
-    batch_size=64,
+    batch_size=32,
     gamma=0.2,
     penalty_every=4,
     g_lr=1e-3,
     d_lr=1e-3,
+    schedule="linear",
     flip=True,
     shift=0.125,
 )
 
 # What `dcgan` becomes on small grey pictures, which are often symbols that must not be mirrored.
 DCGAN_FOR_SYMBOLS = _dcgan.changed(
-    steps=4000, batch_size=128, d_hidden=(128,), gamma=1, lr=2e-3, flip=False, shift=0
+    steps=4000,
+    batch_size=128,
+    d_hidden=(128,),
+    smooth=False,
+    gamma=1,
+    lr=2e-3,
+    schedule="constant",
+    flip=False,
+    shift=0,
 )
 
 RECIPES: dict[str, Recipe] = {

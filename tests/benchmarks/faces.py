@@ -3,8 +3,9 @@
     python tests/benchmarks/faces.py PICTURES RUN... [--trained-on N]
 
 The patch distance of `minigan evaluate` sees texture and not shape. This is the Fréchet distance in
-the features of facebook/dinov2-small at 84x84, so it is like FID on another scale. With
---trained-on, the runs learnt the first N of `shuffled(PICTURES)` and are scored against the rest.
+the features of facebook/dinov2-small at 84x84, so it is like FID on another scale. It
+compares 1,000 samples with the last 2,500 of `shuffled(PICTURES)`. With --trained-on, the runs
+learnt the first N of those, and so are scored against pictures that they never saw.
 """
 
 from functools import cache
@@ -17,7 +18,7 @@ from transformers import AutoModel
 import minigan as mg
 from minigan.study.metrics import frechet_distance
 
-SAMPLES = 2000
+SAMPLES, REFERENCE = 1000, 2500
 
 
 def shuffled(pictures):
@@ -27,7 +28,7 @@ def shuffled(pictures):
 
 @cache
 def network():
-    return AutoModel.from_pretrained("facebook/dinov2-small", dtype=torch.bfloat16)
+    return AutoModel.from_pretrained("facebook/dinov2-small")
 
 
 @torch.inference_mode()
@@ -36,7 +37,7 @@ def features(pictures):
     parts = []
     for batch in torch.from_numpy(pictures).permute(0, 3, 1, 2).split(50):
         larger = torch.nn.functional.interpolate(batch / 255, size=84, mode="bilinear")
-        parts.append(network()(((larger - mean) / std).bfloat16()).pooler_output)
+        parts.append(network()((larger - mean) / std).pooler_output)
     return torch.cat(parts).double().numpy()
 
 
@@ -56,7 +57,7 @@ def nearer_to_training(pictures, training, unseen):
 def main(pictures, runs, trained_on):
     real = shuffled(pictures)
     training, rest = real[:trained_on], real[trained_on:]
-    reference = features(rest)
+    reference = features(rest[-REFERENCE:])
     for name in runs:
         samples = np.round((mg.load_run(name).sample(SAMPLES, seed=0) + 1) * 127.5).astype(np.uint8)
         print(f"{name}: {frechet_distance(features(samples), reference):.2f}")

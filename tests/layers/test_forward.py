@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from layers import plain
 from layers.helpers import assert_close, draws, normal, randomized
+from PIL import Image
 
 import minigan as mg
 from minigan import initializers, to_device, to_host
@@ -171,3 +172,15 @@ def test_classic_networks_have_the_published_sizes(recipe, counts):
     gan = mg.build_gan(*mg.prepare(recipe, stand_in=True))
     networks = gan.generator, gan.discriminator
     assert [sum(w.size for w in network.params.values()) for network in networks] == counts
+
+
+@pytest.mark.parametrize("init", [initializers.glorot, initializers.he])
+def test_a_smoothed_kernel_is_bilinear_upsampling_and_a_fifth_of_the_usual_one(init):
+    usual, smooth = (
+        mg.ConvTranspose2D(1, 1, 4, stride=2, init=each, rng=0)
+        for each in (init, initializers.smoothed(init))
+    )
+    x = normal(1, 5, 5, 1)
+    upsampled = Image.fromarray(np.float32(x[0, :, :, 0])).resize((10, 10), Image.BILINEAR)
+    rest = (smooth.predict(x) - usual.predict(x) / 5)[0, :, :, 0] / (2 * usual.W[0, 0, 0, 0])
+    assert rest[1:-1, 1:-1] == pytest.approx(np.array(upsampled)[1:-1, 1:-1], abs=1e-5)

@@ -125,13 +125,12 @@ _dcgan = Recipe(
     networks="dcgan",
     slope=0.2,
     smooth=True,
-    steps=15_000,
+    steps=30_000,
     batch_size=32,
     gamma=0.2,
     penalty_every=4,
     g_lr=1e-3,
     d_lr=1e-3,
-    schedule="linear",
     flip=True,
     shift=0.125,
 )
@@ -144,7 +143,6 @@ DCGAN_FOR_SYMBOLS = _dcgan.changed(
     smooth=False,
     gamma=1,
     lr=2e-3,
-    schedule="constant",
     flip=False,
     shift=0,
 )

@@ -26,8 +26,8 @@ def time_recipes(framework, names, device):
     faces = mg.prepare("dcgan-classic", stand_in=True)[1]
     times = []
     for name in names:
-        data = faces if name == "dcgan" else None
-        recipe, data = mg.prepare(name, data, stand_in=True, penalty_every=1)
+        given = {"data": faces, "batch_size": 64} if name == "dcgan" else {}
+        recipe, data = mg.prepare(name, stand_in=True, penalty_every=1, **given)
         if framework == "minigan":
             times.append(bench(recipe, data, device=device, layers=False).step_ms)
         elif framework == "jax" and recipe.game:

@@ -45,6 +45,8 @@ def smoothed(init: Initializer) -> Initializer:
     """
 
     def smooth(rng: np.random.Generator, shape: tuple[int, ...], *fans: int) -> Array:
+        if len(shape) != 4 or shape[:2] != (4, 4):
+            raise ValueError(f"smoothed is for 4x4 kernels, not for weights of shape {shape}.")
         noise, tent = init(rng, shape, *fans), np.array([1, 3, 3, 1]) / 4
         return 2 * np.outer(tent, tent)[:, :, None, None] * noise[0, 0] + 0.2 * noise
 

@@ -184,3 +184,11 @@ def test_a_smoothed_kernel_is_bilinear_upsampling_and_a_fifth_of_the_usual_one(i
     upsampled = Image.fromarray(np.float32(x[0, :, :, 0])).resize((10, 10), Image.BILINEAR)
     rest = (smooth.predict(x) - usual.predict(x) / 5)[0, :, :, 0] / (2 * usual.W[0, 0, 0, 0])
     assert rest[1:-1, 1:-1] == pytest.approx(np.array(upsampled)[1:-1, 1:-1], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("kind", "kernel"), [(mg.Dense, ()), (mg.ConvTranspose2D, (1,)), (mg.ConvTranspose2D, (3,))]
+)
+def test_smoothing_refuses_weights_that_are_no_4x4_kernel(kind, kernel):
+    with pytest.raises(ValueError, match="for 4x4 kernels"):
+        kind(4, 4, *kernel, init=initializers.smoothed(initializers.glorot))

@@ -1,9 +1,7 @@
 """Points in a table: which columns are coordinates, which is the label, and which are neither."""
 
-import math
 import re
 import unicodedata
-from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -22,6 +20,7 @@ LABEL_NAMES = ("label", "labels", "class")
 INDEX_NAMES = ("unnamed: 0", "index", "id")
 ID_NAME = re.compile(r"(?i:(.*[\W_])?id|id[\W_].*|index|unnamed: \d.*)|.*[a-z]I[dD]")
 LONGEST_LABEL = 100
+BLOCK_CELLS = 500  # converted in one call
 OPTIONS = "--columns and --label-column (columns= and label_column= in Python)"
 
 
@@ -113,32 +112,42 @@ def _decimal_marks(cells: list[str], delimiter: str) -> dict[int, int]:
 def _parse(
     rows: Iterator[Row], width: int, used: list[int], label: int | None, marks: dict[int, int]
 ) -> tuple[NDArray[np.float64], NDArray[Any] | None]:
-    points, labels = array("d"), []
-    for row in rows:
-        if len(row.cells) > width:
-            raise ValueError(
-                f"{row}: {len(row.cells)} cells, but the table starts with {width}. Name every "
-                "column, and write decimals with a point if commas part the columns."
-            )
-        try:
-            numbers = "|".join([row.cells[column] for column in used]).translate(marks)
-            point = list(map(float, numbers.split("|")))
-            if "_" in numbers or len(point) > len(used) or not math.isfinite(sum(point)):
-                raise ValueError
-        except (ValueError, IndexError):
-            raise ValueError(
-                f"{row}. Each coordinate must be a finite number, written like "
-                f"{'-1234.5'.translate(marks)}. To leave a column out, use {OPTIONS}."
-            ) from None
-        points.extend(point)
-        if label is not None:
-            labels.append(unicodedata.normalize("NFC", row.cell(label)))
-            if labels[-1] in MISSING or len(labels[-1]) > LONGEST_LABEL:
-                raise ValueError(f"{row}. Its label is missing, or over {LONGEST_LABEL} letters.")
-    table, found = np.reshape(points, (-1, len(used))), np.array(labels)
+    blocks, labels = [], []
+    while block := list(islice(rows, BLOCK_CELLS // width + 1)):
+        points = _numbers(block, used, marks)
+        for row in block:
+            if len(row.cells) > width:
+                raise ValueError(
+                    f"{row}: {len(row.cells)} cells, but the table starts with {width}. Name every "
+                    "column, and write decimals with a point if commas part the columns."
+                )
+            if points is None and _numbers([row], used, marks) is None:
+                raise ValueError(
+                    f"{row}. Each coordinate must be a finite number, written like "
+                    f"{'-1234.5'.translate(marks)}. To leave a column out, use {OPTIONS}."
+                )
+            if label is not None:
+                labels.append(unicodedata.normalize("NFC", row.cell(label)))
+                if labels[-1] in MISSING or len(labels[-1]) > LONGEST_LABEL:
+                    raise ValueError(
+                        f"{row}. Its label is missing, or over {LONGEST_LABEL} letters."
+                    )
+        blocks.append(points)
+    table, found = np.concatenate(blocks), np.array(labels)
     is_sum = len(table) > 3 and table[-1].any() and np.allclose(table[-1], table[:-1].sum(0), 1e-3)
     if is_sum and any(map(is_word, row.cells)):
         raise ValueError(f"{row}, the total of the lines above it. Delete it.")
     with suppress(ValueError):  # otherwise they are the classes' names
         found = found if any("_" in name for name in set(labels)) else found.astype(np.float64)
     return table, found if labels else None
+
+
+def _numbers(rows: Sequence[Row], used: list[int], marks: dict[int, int]) -> Any:
+    """Those columns as an array, or None unless each cell is a finite number."""
+    try:
+        text = "|".join([cells[column] for _, _, cells in rows for column in used]).translate(marks)
+        flat = np.loadtxt([text or "|"], delimiter="|", comments=None)  # it would skip a blank line
+        points = flat.reshape(len(rows), len(used))
+    except (ValueError, IndexError):
+        return None
+    return points if np.isfinite(points).all() else None

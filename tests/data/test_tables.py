@@ -163,6 +163,17 @@ def test_faults_are_named(load, text, message):
         load(text)
 
 
+@pytest.mark.parametrize("slip", ["1e999", "1|2", "", "x"])
+def test_a_long_table_is_read_whole_and_its_first_fault_named(load, slip):
+    lines = ["x,y,label", *(f"{n},{-n},{n % 3}" for n in range(1500))]
+    data = load("\n".join(lines))
+    assert data.samples.tolist() == [[n, -n] for n in range(1500)]
+    assert data.labels.tolist() == [n % 3 for n in range(1500)]
+    lines[1200:1202] = f"1,{slip},0", "1,2,3,4"
+    with pytest.raises(ValueError, match=r"Line 1201 .*finite number"):
+        load("\n".join(lines))
+
+
 PIECES = [*',;\t "#|01', "\n", "\n", "1.5", "2,5", "1e308", "x", "id", "label", "NA", "sep="]
 
 

@@ -100,10 +100,10 @@ _mnist = _mnist_classic.changed(
     slope=0.2,
     batch_norm=True,
     centre=True,
-    gamma=0.2,
+    gamma=0.4,  # with less, G neglects the hardest digits
     penalty_every=4,
-    g_lr=4e-3,
-    d_lr=2e-3,
+    g_lr=8e-3,
+    d_lr=4e-3,
     schedule="linear",
 )
 _cgan = _mnist.changed(
@@ -115,7 +115,9 @@ _cgan = _mnist.changed(
     label_scale=12,
     slope=0,
     objective="non-saturating",  # the labels keep the modes apart, and it saves a pass through D
+    gamma=0.2,
     g_lr=6e-3,
+    d_lr=2e-3,
 )
 _dcgan = Recipe(
     **_STABLE,

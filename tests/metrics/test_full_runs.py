@@ -51,7 +51,8 @@ def test_cgan_is_good_at_half_its_length(seed):
 
 @each_seed
 def test_mnist_draws_every_digit_and_beats_the_classic_tenfold(seed):
-    assert min(score("mnist", seed, "shares")) >= 0.07
+    assert min(score("mnist", seed, "shares")) >= 0.08
+    assert score("mnist", seed, "distance") <= 0.8
     assert score("mnist", seed, "distance") <= score("mnist-classic", seed, "distance") / 10
 
 
